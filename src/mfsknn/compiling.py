@@ -1,0 +1,58 @@
+"""How kernels are compiled, and where the compiled code is kept."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they run without reference counts, whose atomic updates would cost more than a query.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+INLINED_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+
+
+def inlined(function: Function) -> Function:
+    """Compile a part of a kernel. Only compiled code can call the result."""
+    return cast(Function, numba.njit(**INLINED_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, release the GIL while running, and keep the code on disk where that is possible."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    folder = _cache_folder()
+    if folder is not None:
+        # Numba reads this setting once per function, here.
+        users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            compiled.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = users_choice
+    return cast(Function, compiled)
+
+
+@cache
+def _cache_folder() -> Path | None:
+    """A writable folder named after the kernels' sources, or None.
+
+    Numba notices a change only in the file that defines a kernel, not in those of its parts, and ignores whether
+    bounds are checked. So the name covers both.
+    """
+    package = Path(__file__).parent
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for source in [Path(__file__), *sorted(package.glob("search/*.py"))]:
+        digest.update(source.read_bytes())
+    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("mfsknn", appauthor=False)
+    folder = Path(base, digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder

@@ -1,0 +1,263 @@
+"""From a query's shortlist to an answer. Float64 decides here, and the tie rule is applied here.
+
+The type of the answer that a search is given picks, at compile time, the function that fills it.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import overload
+
+from mfsknn.compiling import INLINED_OPTIONS, inlined
+from mfsknn.search.distance import exact_distance
+from mfsknn.search.lanes import add_atomically
+from mfsknn.search.layout import TIE, VOTE, Array, Measure, Points, Probes, Query, Rows, Scratch, Subsets
+
+
+class Votes(NamedTuple):
+    """The votes of 1-NN members, VOTE each, added to (ballots, queries, classes)."""
+
+    votes: Array
+
+
+class Shares(NamedTuple):
+    """Class shares among the k nearest, for several k."""
+
+    ks: Array  # ascending
+    by_distance: bool
+    shares: Array  # (ks, queries, classes)
+    nearest: Array  # (queries, classes): the distance of each class's nearest voter; start it at infinity
+
+
+class Credits(NamedTuple):
+    """The part of each member's VOTE that every training row casts, added to (queries, rows)."""
+
+    by_distance: bool
+    credits: Array
+
+
+class Neighbours(NamedTuple):
+    """The k nearest rows, (queries, k). Of rows at the same distance, the lowest id comes first."""
+
+    ids: Array  # of the training rows
+    rows: Array
+    distances: Array
+
+
+Answer = Votes | Shares | Credits | Neighbours
+
+
+class Shortlist(NamedTuple):
+    """One query's search, finished: `Scratch` holds `found` points, and those within `limit` matter."""
+
+    measure: Measure
+    query: Query
+    member: int
+    number: int  # of the query
+    limit: np.float32
+    found: int
+    subsets: Subsets
+    rows: Rows
+    points: Points
+    probes: Probes
+
+
+@inlined
+def _row_of(points: Points, point: int) -> int:
+    return np.uint32(points.rows[points.first[point]] if len(points.boxes) else point)
+
+
+@inlined
+def _keep_within_limit(shortlist: Shortlist, scratch: Scratch) -> tuple[int, bool]:
+    """Drop points that a later, nearer one ruled out, and label the rest. Returns how many, and if of one class."""
+    kept, mixed = np.uint64(0), False
+    for entry in range(shortlist.found):
+        if scratch.distances[entry] <= shortlist.limit:
+            scratch.found[kept], scratch.counts[kept] = scratch.found[entry], scratch.counts[entry]
+            scratch.labels[kept] = shortlist.rows.labels[_row_of(shortlist.points, scratch.found[entry])]
+            mixed |= scratch.labels[kept] != scratch.labels[0]
+            kept += np.uint64(1)
+    return np.int64(kept), not mixed
+
+
+@inlined
+def _reaches_plateau(shortlist: Shortlist) -> bool:
+    return shortlist.query.horizon < np.inf and shortlist.limit > 0.99
+
+
+@inlined
+def _measure_exactly(shortlist: Shortlist, scratch: Scratch, kept: int) -> int:
+    """Replace rough distances by exact ones. Returns the number of entries."""
+    rows, values, number = shortlist.rows, shortlist.probes.values, np.uint64(shortlist.number)
+    for entry in range(kept):
+        row = _row_of(shortlist.points, scratch.found[entry])
+        scratch.distances[entry] = exact_distance(shortlist.measure, shortlist.subsets, rows, row, values, number)
+    if not _reaches_plateau(shortlist):
+        return kept
+    # Chebyshev, and no column differs by more than 1: every other allowed row is at 1, so count them by class.
+    for entry in range(kept):
+        scratch.tally[scratch.labels[entry]] += scratch.counts[entry]
+    for row in range(shortlist.query.skip_from, shortlist.query.skip_to):
+        scratch.tally[rows.labels[row]] += 1
+    for label in range(len(rows.class_counts)):
+        remaining = rows.class_counts[label] - scratch.tally[label]
+        scratch.tally[label] = 0
+        if remaining:
+            scratch.distances[kept], scratch.counts[kept], scratch.labels[kept] = 1.0, remaining, label
+            kept += 1
+    return kept
+
+
+@inlined
+def _sorted_entries(shortlist: Shortlist, scratch: Scratch) -> int:
+    """Exact distances, nearest first. A Shell sort needs no memory and is quick on the long runs that ties make."""
+    entries = _measure_exactly(shortlist, scratch, _keep_within_limit(shortlist, scratch)[0])
+    distances, found, counts, labels = scratch.distances, scratch.found, scratch.counts, scratch.labels
+    gap = np.uint64(1)
+    while gap * np.uint64(9) < entries:
+        gap = gap * np.uint64(3) + np.uint64(1)
+    while gap:
+        for entry in range(gap, np.uint64(entries)):
+            held = distances[entry], found[entry], counts[entry], labels[entry]
+            to = entry
+            while to >= gap and distances[to - gap] > held[0]:
+                source = to - gap
+                distances[to], found[to] = distances[source], found[source]
+                counts[to], labels[to] = counts[source], labels[source]
+                to = source
+            distances[to], found[to], counts[to], labels[to] = held
+        gap //= np.uint64(3)
+    return entries
+
+
+@inlined
+def _last_places(scratch: Scratch, entries: int, k: int, inner: int, inner_rows: int) -> tuple[int, int, int, float]:
+    """Entries before the first result have a place each; those from there to the third share the places left.
+
+    Carries on from `inner` entries of `inner_rows` rows known to have one. Returns inner, inner_rows, outer, share.
+    """
+    distances, counts = scratch.distances, scratch.counts
+    last, reached = inner, inner_rows + counts[inner]
+    while reached < k and last + 1 < entries:
+        last += 1
+        reached += counts[last]
+    while distances[inner] < distances[last] * (1 - TIE):
+        inner_rows += counts[inner]
+        inner += 1
+    outer = last + 1
+    while outer < entries and distances[outer] <= distances[last] * (1 + TIE):
+        reached += counts[outer]
+        outer += 1
+    return inner, inner_rows, outer, (min(k, reached) - inner_rows) / (reached - inner_rows)
+
+
+@inlined
+def _weight(by_distance: bool, scratch: Scratch, entry: int) -> float:
+    """Relative to the nearest row's, which can't overflow and leaves rows at distance 0 to vote alone."""
+    distance, nearest = scratch.distances[entry], scratch.distances[0]
+    return nearest / distance if by_distance and distance > nearest else 1.0
+
+
+def _record_votes(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
+    ballot, copies = shortlist.subsets.ballots[shortlist.member], shortlist.subsets.copies[shortlist.member]
+    entries, unanimous = _keep_within_limit(shortlist, scratch)
+    if entries and unanimous and not _reaches_plateau(shortlist):
+        add_atomically(answer.votes, (ballot, shortlist.number, scratch.labels[0]), copies * VOTE)
+        return
+    entries = _measure_exactly(shortlist, scratch, entries)
+    nearest, tied = np.inf, 0
+    for entry in range(entries):
+        nearest = scratch.distances[entry] if scratch.distances[entry] < nearest else nearest
+    for entry in range(entries):
+        count = scratch.counts[entry] if scratch.distances[entry] <= nearest * (1 + TIE) else 0
+        scratch.tally[scratch.labels[entry]] += count
+        tied += count
+    for entry in range(entries):
+        label = scratch.labels[entry]
+        if scratch.tally[label]:
+            vote = np.int64(scratch.tally[label] / tied * VOTE + 0.5)
+            add_atomically(answer.votes, (ballot, shortlist.number, label), copies * vote)
+            scratch.tally[label] = 0
+
+
+def _record_shares(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
+    entries, number = _sorted_entries(shortlist, scratch), np.uint64(shortlist.number)
+    if entries == 0:
+        return
+    shares, labels, counts, tally = answer.shares, scratch.labels, scratch.counts, scratch.tally
+    inner, inner_rows, tallied, inner_weight = 0, 0, 0, 0.0
+    for choice in range(len(answer.ks)):
+        inner, inner_rows, outer, share = _last_places(scratch, entries, answer.ks[choice], inner, inner_rows)
+        for entry in range(tallied, inner):
+            weight = counts[entry] * _weight(answer.by_distance, scratch, entry)
+            tally[labels[entry]] += weight
+            inner_weight += weight
+        tallied, outer_weight = inner, 0.0
+        for entry in range(inner, outer):
+            weight = counts[entry] * _weight(answer.by_distance, scratch, entry)
+            shares[choice, number, labels[entry]] += weight
+            outer_weight += weight
+        total = inner_weight + share * outer_weight
+        for label in range(len(tally)):
+            shares[choice, number, label] = (tally[label] + share * shares[choice, number, label]) / total
+    for entry in range(entries - 1, -1, -1):
+        answer.nearest[number, labels[entry]] = scratch.distances[entry]
+        tally[labels[entry]] = 0
+
+
+@inlined
+def _span(points: Points, point: int) -> tuple[int, int]:
+    """Where `_row_at` finds the rows of a point."""
+    if len(points.boxes):
+        return np.int64(points.first[point]), np.int64(points.first[point + 1])
+    return np.int64(point), np.int64(point) + 1
+
+
+@inlined
+def _row_at(points: Points, place: int) -> int:
+    return np.int64(points.rows[place]) if len(points.boxes) else place
+
+
+def _record_credits(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
+    inner, _, outer, share = _last_places(scratch, _sorted_entries(shortlist, scratch), shortlist.measure.k, 0, 0)
+    total = 0.0
+    for entry in range(outer):
+        total += scratch.counts[entry] * _weight(answer.by_distance, scratch, entry) * (1.0 if entry < inner else share)
+    for entry in range(outer):
+        part = _weight(answer.by_distance, scratch, entry) * (1.0 if entry < inner else share) / total
+        credit = np.int64(part * VOTE + 0.5) * shortlist.subsets.copies[shortlist.member]
+        for place in range(*_span(shortlist.points, scratch.found[entry])):
+            row = _row_at(shortlist.points, place)
+            if not shortlist.query.skip_from <= row < shortlist.query.skip_to:
+                add_atomically(answer.credits, (shortlist.number, row), credit)
+
+
+def _record_neighbours(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
+    rows, distances, ids = answer.rows[shortlist.number], answer.distances[shortlist.number], answer.ids
+    k, filled = shortlist.measure.k, 0
+    for entry in range(_sorted_entries(shortlist, scratch)):
+        distance = scratch.distances[entry]
+        if filled == k and distance > distances[k - 1]:
+            break
+        for place in range(*_span(shortlist.points, scratch.found[entry])):
+            row, to = _row_at(shortlist.points, place), filled
+            if shortlist.query.skip_from <= row < shortlist.query.skip_to:
+                continue
+            while to and distances[to - 1] == distance and ids[rows[to - 1]] > ids[row]:
+                if to < k:
+                    rows[to], distances[to] = rows[to - 1], distance
+                to -= 1
+            if to < k:
+                rows[to], distances[to] = row, distance
+            filled = min(filled + 1, k)
+
+
+def record(answer: Answer, shortlist: Shortlist, scratch: Scratch) -> None:
+    raise TypeError("record exists only in compiled code")
+
+
+@overload(record, jit_options=INLINED_OPTIONS, strict=False)
+def _recorder(answer: Any, shortlist: Any, scratch: Any) -> Callable[[Any, Shortlist, Scratch], None]:
+    recorders = {Votes: _record_votes, Shares: _record_shares, Credits: _record_credits, Neighbours: _record_neighbours}
+    return recorders[answer.instance_class]

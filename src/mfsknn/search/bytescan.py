@@ -1,0 +1,108 @@
+"""The scan's first pass on bytes, for Euclidean distances between plain numbers: four times the columns per instruction.
+
+Rows and queries are moved into the box around the training rows, which shortens no bound's target, and rounded to a
+grid. By the triangle inequality a distance on the grid exceeds the true one by at most the two rounding errors, which
+are measured rather than assumed. That sum is the `blur`.
+"""
+
+import numpy as np
+
+from mfsknn.compiling import inlined
+from mfsknn.search.lanes import (
+    FUSED_BYTE_PRODUCTS,
+    Vector,
+    add_byte_products,
+    as_floats,
+    greater,
+    lesser,
+    load,
+    load_repeated,
+    multiply_add,
+    repeated,
+    root,
+    smallest,
+    store,
+    truncated,
+)
+from mfsknn.search.layout import LEAF, TILE, Measure, Points, Rows, Scratch
+
+TOP = 255 if FUSED_BYTE_PRODUCTS else 180  # the highest grid line; 2 * 180 * 90 fits 16 bits
+MIDDLE = (TOP + 1) // 2  # points are stored as signed bytes around this
+WIDEST = 8192  # columns whose sums of squares fit 31 bits with room to spare
+
+
+@inlined
+def grid_step(measure: Measure, rows: Rows, scratch: Scratch) -> np.float32:
+    """The spacing that fits the member's widest column in a byte, or 0 if float32 can't hold its square."""
+    widest = np.float32(0)
+    for position in range(measure.width):
+        column = scratch.sources[position]
+        widest = max(widest, (rows.extent[1, column] - rows.extent[0, column]) * scratch.weights[position])
+    return np.float32(widest / TOP) if 1e-12 < widest < 1e12 else np.float32(0)
+
+
+@inlined
+def _rounded(weighted: Vector, lowest: np.float32, per_step: np.float32, error: Vector) -> tuple[Vector, Vector]:
+    """Grid lines of weighted coordinates, and `error` plus the squares of what rounding lost."""
+    exact = lesser(greater((weighted - lowest) * per_step, 0.0), np.float32(TOP))
+    line = truncated(exact + 0.5)
+    lost = exact - as_floats(line)
+    return line, multiply_add(lost, lost, error)
+
+
+@inlined
+def pack_points(measure: Measure, rows: Rows, points: Points, scratch: Scratch, step: np.float32) -> np.float32:
+    """Fill `words`. Returns the largest rounding error of a point, in steps."""
+    words, per_step = (measure.width + 3) // 4, np.float32(1) / step
+    worst = repeated(0.0, LEAF)
+    for leaf in range(len(points.fill)):
+        error, norm = repeated(0.0, LEAF), repeated(0, LEAF)
+        for word in range(words):
+            packed = repeated(0, LEAF)
+            for position in range(4 * word, min(4 * word + 4, measure.width)):
+                weight = scratch.weights[position]
+                weighted = load(points.leaves, (leaf, scratch.places[position], 0), LEAF) * weight
+                line, error = _rounded(weighted, rows.extent[0, scratch.sources[position]] * weight, per_step, error)
+                norm = norm + line * line
+                packed = packed + (((line - MIDDLE) & 255) << 8 * (position & 3))
+            store(scratch.words, (leaf, word, 0), packed)
+        store(scratch.words, (leaf, words, 0), 0 - (norm >> 1))
+        worst = greater(worst, error)
+    return np.sqrt(-smallest(0.0 - worst))
+
+
+@inlined
+def bound_leaves_by_bytes(
+    measure: Measure, rows: Rows, points: Points, scratch: Scratch, step: np.float32, point_error: np.float32
+) -> None:
+    """Fill `lows` and `blurs`, by |q - x|² = |q|² - 2 MIDDLE Σq - 2 (q · (x - MIDDLE) - |x|² / 2)."""
+    words, per_step = (measure.width + 3) // 4, np.float32(1) / step
+    error, norm = repeated(0.0, TILE), repeated(0, TILE)
+    for word in range(words):
+        packed = repeated(0, TILE)
+        for position in range(4 * word, min(4 * word + 4, measure.width)):
+            lowest = rows.extent[0, scratch.sources[position]] * scratch.weights[position]
+            line, error = _rounded(load(scratch.tile, (position, 0), TILE), lowest, per_step, error)
+            norm = norm + line * (line - 2 * MIDDLE)
+            packed = packed + (line << 8 * (position & 3))
+        store(scratch.tile_words, (word, 0), packed)
+    # A thousandth, of the errors and of a step per column, covers the float32 arithmetic that measured them.
+    margin = np.float32(point_error + 1e-3 * np.sqrt(measure.width))
+    store(scratch.blurs, (0,), (root(error) + margin) * np.float32(step * 1.001))
+
+    area = np.float32(step * step * (1 - 2e-6))
+    for leaf in range(len(points.fill)):
+        best = repeated(-(1 << 30), TILE)
+        for lane in range(0, points.fill[leaf], 4):
+            a = load_repeated(scratch.words, (leaf, words, lane), TILE)
+            b = load_repeated(scratch.words, (leaf, words, lane + 1), TILE)
+            c = load_repeated(scratch.words, (leaf, words, lane + 2), TILE)
+            d = load_repeated(scratch.words, (leaf, words, lane + 3), TILE)
+            for word in range(words):
+                tile = load(scratch.tile_words, (word, 0), TILE)
+                a = add_byte_products(a, tile, load_repeated(scratch.words, (leaf, word, lane), TILE))
+                b = add_byte_products(b, tile, load_repeated(scratch.words, (leaf, word, lane + 1), TILE))
+                c = add_byte_products(c, tile, load_repeated(scratch.words, (leaf, word, lane + 2), TILE))
+                d = add_byte_products(d, tile, load_repeated(scratch.words, (leaf, word, lane + 3), TILE))
+            best = greater(best, greater(greater(a, b), greater(c, d)))
+        store(scratch.lows, (leaf, 0), as_floats(greater(norm - best - best, 0)) * area)

@@ -1,0 +1,55 @@
+"""Estimates of work, in processor cycles, that choose between ways of searching. They never change an answer.
+
+The constants were fitted to one core of an AMD EPYC (Zen 5); only their ratios matter. Each function takes numbers
+or arrays, in Python and in kernels.
+"""
+
+from typing import Any
+
+from numba.extending import register_jitable
+
+from mfsknn.compiling import INLINED_OPTIONS
+from mfsknn.search.lanes import FUSED_BYTE_PRODUCTS, WIDE_REGISTERS
+from mfsknn.search.layout import EUCLIDEAN, LEAF
+
+_NARROWNESS = 1 if WIDE_REGISTERS else 2
+_BYTE_NARROWNESS = 1 if FUSED_BYTE_PRODUCTS else 4
+
+QUERY = 150  # loading a query and recording its answer
+CALL = 100_000  # calling a kernel from Python
+THREAD = 600_000  # the least work that is worth handing to other threads
+
+_shared = register_jitable(**INLINED_OPTIONS)
+
+
+@_shared
+def float_scan(metric: int, leaves: Any, width: Any, plain: Any) -> Any:
+    """The first pass, per query."""
+    per_column = 0.04 if metric == EUCLIDEAN else 0.055
+    return leaves * LEAF * _NARROWNESS * (0.04 + per_column * width + 0.05 * (width - plain))
+
+
+@_shared
+def byte_scan(leaves: Any, width: Any) -> Any:
+    return leaves * LEAF * _BYTE_NARROWNESS * (0.035 + 0.033 * ((width + 3) // 4))
+
+
+@_shared
+def visit(width: Any) -> Any:
+    return 70 + 5 * _NARROWNESS * width
+
+
+@_shared
+def shortlisted(width: Any) -> Any:
+    """Per point that may need its exact distance."""
+    return 25 + 3 * width
+
+
+def building(rows: int, width: Any) -> Any:
+    """Merging equal rows and building one member's tree."""
+    return 3 * CALL + rows * (20 + 2.5 * rows.bit_length() + 9 * width)
+
+
+def descent_guess(leaves: int, width: Any, k: int) -> Any:
+    """A tree search per query, until one has been watched: about right for real tables, hopeful for noise."""
+    return QUERY + visit(width) * (3 + k / 8 + (2.0 ** (width / 2.5).clip(max=30)).clip(max=2 * leaves))

@@ -1,0 +1,62 @@
+"""The questions that the search layer answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mfsknn.search.answers import Answer, Credits, Neighbours, Shares, Votes
+from mfsknn.search.layout import METRICS, VOTE, Array
+from mfsknn.search.members import Members
+from mfsknn.search.planner import Plan
+from mfsknn.search.space import Queries, Space
+from mfsknn.search.threads import thread_count
+
+ALGORITHMS = ("auto", "scan", "tree")
+
+
+@dataclass(frozen=True)
+class Engine:
+    """How to search. No setting changes an answer."""
+
+    algorithm: str = "auto"
+    n_jobs: int | None = -1
+
+    def add_votes(self, space: Space, queries: Queries, members: Members, metric: str, votes: Array) -> None:
+        """Add each 1-NN member's VOTE to `votes`: int64 (ballots, queries, classes)."""
+        self._search(space, _counting(space, queries, metric), members, metric, 1, Votes(votes))
+
+    def shares(
+        self, space: Space, queries: Queries, member: Members, metric: str, ks: Array, by_distance: bool
+    ) -> tuple[Array, Array]:
+        """Class shares (ks, queries, classes) for ascending `ks`, and each voting class's nearest distance."""
+        shape = len(queries), len(space.class_counts)
+        answer = Shares(np.array(ks, np.int64), by_distance, np.zeros((len(ks), *shape)), np.full(shape, np.inf))
+        self._search(space, _counting(space, queries, metric), member, metric, min(int(ks[-1]), space.count), answer)
+        return answer.shares, answer.nearest
+
+    def credits(
+        self, space: Space, queries: Queries, members: Members, metric: str, k: int = 1, by_distance: bool = False
+    ) -> Array:
+        """Each training row's share of the members' joint vote: (queries, rows)."""
+        answer = Credits(by_distance, np.zeros((len(queries), space.count), np.int64))
+        self._search(space, queries, members, metric, min(k, space.count), answer)
+        return answer.credits / (members.count * VOTE)
+
+    def neighbours(
+        self, space: Space, queries: Queries, member: Members, metric: str, k: int, ids: Array
+    ) -> tuple[Array, Array]:
+        """The distances and row numbers of the k nearest. Every query must have k rows allowed."""
+        shape = len(queries), k
+        answer = Neighbours(np.require(ids, np.int64, "CW"), np.empty(shape, np.int64), np.empty(shape))
+        self._search(space, queries, member, metric, k, answer)
+        return answer.distances, answer.rows
+
+    def _search(self, space: Space, queries: Queries, members: Members, metric: str, k: int, answer: Answer) -> None:
+        Plan(space, members, queries, METRICS.index(metric), k, answer).run(self.algorithm, thread_count(self.n_jobs))
+
+
+def _counting(space: Space, queries: Queries, metric: str) -> Queries:
+    """Where only classes matter, the many rows that Chebyshev puts at distance 1 can be counted instead of found."""
+    if metric != "chebyshev" or not queries.probes.symbolic.any():
+        return queries
+    return Queries(queries.probes._replace(enclosed=space.encloses(queries.probes.values)), queries.chosen)

@@ -1,0 +1,127 @@
+"""The flat arrays that kernels work on."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mfsknn.search.lanes import WIDE_REGISTERS
+
+Array = NDArray[Any]
+
+METRICS = ("euclidean", "manhattan", "chebyshev")
+EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)
+TIE = 1e-9  # relative for distances, absolute for vote shares and scores
+
+LEAF = 32  # points in a leaf, and children of a tree node
+TILE = 64 if WIDE_REGISTERS else 16  # queries scanned together: four points' worth must fit in the registers
+DEEPEST = 16  # levels of tree nodes; each has at least eight children
+
+# A float32 coordinate is a scaled number within ±CLIP, or a multiple of SYMBOL that stands for a category or for
+# "missing". So a difference of MISMATCH or more means "not the same symbol". Weights up to 1e6 keep all three apart.
+CLIP = np.float32(1e15)
+MISMATCH = np.float32(1e22)
+SYMBOL = 2.0**76
+
+# Votes are integers, so their sum doesn't depend on the order in which threads add them. A vote splits without
+# remainder among up to 16 tied rows, and MOST_MEMBERS votes fit 63 bits.
+VOTE = 720720 << 26
+MOST_MEMBERS = 100_000
+
+
+class Rows(NamedTuple):
+    """The training rows in full precision."""
+
+    values: Array  # float64 (rows, columns): numbers and category codes, NaN where missing
+    labels: Array  # int32
+    class_counts: Array
+    factors: Array  # by column: what scales a difference
+    ceilings: Array  # by column: the largest difference, 1 for categories
+    extent: Array  # float32 (2, columns): lowest and highest coordinates
+
+
+class Points(NamedTuple):
+    """The training rows as float32 coordinates: all columns of every row, or one member's tree.
+
+    A point stands for one or more rows of one class that are equal in the columns searched.
+    """
+
+    leaves: Array  # (leaves, columns, LEAF); point p is lane p % LEAF of leaf p // LEAF
+    fill: Array  # points in each leaf
+    first: Array  # point p stands for rows[first[p]:first[p + 1]], ascending
+    rows: Array
+    boxes: Array  # (nodes, columns, 2, LEAF): the lowest and highest coordinates of each child; the root is last
+    children: Array  # (nodes, 2): first child and count. Leaves are numbered first, then nodes
+
+
+class Subsets(NamedTuple):
+    """The weighted columns of several members."""
+
+    starts: Array  # member m has columns[starts[m]:starts[m + 1]]
+    columns: Array
+    times: Array  # how often each was drawn
+    copies: Array  # by member: how many identical ones it stands for
+    ballots: Array  # by member: the part of the answer that it writes to
+
+
+class Probes(NamedTuple):
+    """Query rows, in the same two forms as training rows."""
+
+    values: Array
+    leaves: Array
+    skips: Array  # int32 (queries, 2): the range of training rows that each may not use
+    symbolic: Array  # by column: whether a query or a training row has a symbol in it
+    enclosed: Array  # by query: no training row differs from it by more than 1 in any column
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    places: Array  # where the leaves keep each column of the member, plain numbers first
+    sources: Array  # the same columns' numbers in the table
+    weights: Array  # what multiplies their coordinates
+    tile: Array  # (columns, TILE): the queries' weighted coordinates
+    caps: Array  # by lane: the difference of unequal symbols
+    slacks: Array  # by lane: bound on the absolute error of a float32 distance
+    blurs: Array  # by lane: how far `lows` may overstate a distance
+    guesses: Array  # by lane: a limit that probably takes in the k nearest
+    lows: Array  # (leaves, TILE): the nearest point of each leaf
+    ranked: Array  # (k + 1, TILE): the smallest lows
+    listed: Array  # (TILE, leaves): the leaves within the guess; the last column holds how many
+    words: Array  # (leaves, words + 1, LEAF): coordinates as bytes, then a term of each point's norm
+    tile_words: Array  # the same for the queries
+    levels: Array  # (DEEPEST + 1, LEAF): bounds at each level of a descent, then distances in the current leaf
+    trail: Array  # (DEEPEST, 2): node and unvisited children at each level
+    heap: Array  # the k smallest float32 distances so far, largest first
+    found: Array  # the shortlist: points,
+    distances: Array  # their distances,
+    counts: Array  # how many allowed rows each stands for,
+    labels: Array  # and their classes
+    tally: Array  # by class; all zero between queries
+
+
+class Measure(NamedTuple):
+    """What is being searched for, for the current member."""
+
+    metric: int
+    k: int
+    start: int  # of its columns in Subsets
+    width: int
+    plain: int  # how many of its columns hold no symbols
+
+
+class Query(NamedTuple):
+    lane: int
+    skip_from: int
+    skip_to: int
+    horizon: np.float32  # points further than this are of no interest
+
+
+def aligned(shape: tuple[int, ...], dtype: type) -> Array:
+    """An uninitialised array of 4-byte elements that starts on a cache line, so that no vector straddles two."""
+    size = 1
+    for length in shape:
+        size *= length
+    memory: Array = np.empty(size + 16, dtype)
+    start = -memory.__array_interface__["data"][0] % 64 // 4
+    return memory[start : start + size].reshape(shape)

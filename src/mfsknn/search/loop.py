@@ -1,0 +1,153 @@
+"""The one search loop: for each member, for each tile of queries, shortlist by scan or tree and record the answer."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mfsknn.compiling import inlined, kernel
+from mfsknn.search import costs
+from mfsknn.search.answers import Answer, Shortlist, record
+from mfsknn.search.bytescan import bound_leaves_by_bytes, grid_step, pack_points
+from mfsknn.search.descent import descend
+from mfsknn.search.distance import column_weight, combine, slack_of, unsquared
+from mfsknn.search.lanes import load, load_atomically, repeated, store, where
+from mfsknn.search.layout import (
+    CHEBYSHEV,
+    LEAF,
+    MISMATCH,
+    TILE,
+    Array,
+    Measure,
+    Points,
+    Probes,
+    Query,
+    Rows,
+    Scratch,
+    Subsets,
+)
+from mfsknn.search.scan import bound_leaves, horizon_of, list_leaves, sweep
+
+FEWEST_FOR_A_TILE = max(4, TILE // 8)  # fewer queries visit every leaf one by one
+
+
+class Task(NamedTuple):
+    metric: int
+    k: int
+    members: Array
+    chosen: Array  # the queries to answer
+    stay_on_tree: bool  # even where scanning its leaves would be quicker
+    # A scan gives a member up once the queries left would cost more than `price + rate * queries` on a tree.
+    prices: Array
+    rates: Array
+    # Written by the search, for each member:
+    answered: Array  # how many of the chosen queries
+    work: Array  # per query; on a tree, of the descents alone
+    stop: Array  # set from outside to end the search early
+
+
+@inlined
+def _prepare_member(
+    task: Task, subsets: Subsets, member: int, points: Points, probes: Probes, scratch: Scratch
+) -> Measure:
+    start, width = subsets.starts[member], subsets.starts[member + 1] - subsets.starts[member]
+    plain, symbolic = 0, width
+    for offset in range(width):
+        column = subsets.columns[start + offset]
+        if probes.symbolic[column]:
+            symbolic -= 1
+            position = symbolic
+        else:
+            position = plain
+            plain += 1
+        scratch.sources[position] = column
+        scratch.places[position] = offset if len(points.boxes) else column
+        scratch.weights[position] = column_weight(task.metric, subsets.times[start + offset])
+    return Measure(task.metric, task.k, start, width, plain)
+
+
+@inlined
+def _load_tile(measure: Measure, probes: Probes, chosen: Array, start: int, lanes: int, scratch: Scratch) -> bool:
+    """Fill `tile`, `caps` and `slacks`. Returns whether any of the queries leaves rows out."""
+    skipping = False
+    has_plateau = measure.metric == CHEBYSHEV and measure.plain < measure.width
+    store(scratch.caps, (0,), repeated(1.0, TILE))
+    for position in range(measure.width):
+        store(scratch.tile, (position, 0), repeated(0.0, TILE))
+    for lane in range(lanes):
+        number = chosen[start + lane]
+        leaf, offset = number // np.uint32(LEAF), number % np.uint32(LEAF)
+        for position in range(measure.width):
+            scratch.tile[position, lane] = probes.leaves[leaf, scratch.sources[position], offset]
+        skipping |= probes.skips[number, 0] < probes.skips[number, 1]
+        if has_plateau and probes.enclosed[number]:
+            scratch.caps[lane] = 2
+    norms = repeated(0.0, TILE)
+    for position in range(measure.width):
+        weighted = load(scratch.tile, (position, 0), TILE) * scratch.weights[position]
+        store(scratch.tile, (position, 0), weighted)
+        norms = combine(measure.metric, norms, where(weighted >= MISMATCH, 0.0, weighted))
+    store(scratch.slacks, (0,), norms)
+    for lane in range(lanes):
+        scratch.slacks[lane] = slack_of(measure, unsquared(measure.metric, scratch.slacks[lane]))
+    return skipping
+
+
+@kernel
+def search(
+    task: Task, rows: Rows, points: Points, subsets: Subsets, probes: Probes, scratch: Scratch, answer: Answer
+) -> None:
+    leaves, wanted, has_tree = len(points.fill), len(task.chosen), len(points.boxes) > 0
+    for turn in range(len(task.members)):
+        member = task.members[turn]
+        measure = _prepare_member(task, subsets, member, points, probes, scratch)
+        float_cost = costs.float_scan(task.metric, leaves, measure.width, measure.plain)
+        byte_cost = costs.byte_scan(leaves, measure.width)
+        visit_cost, entry_cost = costs.visit(measure.width), costs.shortlisted(measure.width)
+        # Bytes are for whoever made room for them.
+        use_bytes = len(scratch.words) > 0 and measure.plain == measure.width and byte_cost < float_cost
+        step = grid_step(measure, rows, scratch) if use_bytes else np.float32(0)
+        point_error = np.float32(-1)  # until the points are packed
+        descending, answered, watched, work, giving_up = has_tree, 0, 0, 0.0, False
+
+        while answered < wanted and not giving_up:
+            lanes = min(TILE, wanted - answered)
+            rank = task.k + _load_tile(measure, probes, task.chosen, answered, lanes, scratch)
+            bounded = not descending and lanes >= FEWEST_FOR_A_TILE and rank <= leaves
+            while bounded:
+                if step > 0:
+                    if point_error < 0:
+                        point_error = pack_points(measure, rows, points, scratch, step)
+                    bound_leaves_by_bytes(measure, rows, points, scratch, step, point_error)
+                else:
+                    bound_leaves(measure, points, scratch)
+                listed = list_leaves(measure, leaves, scratch, lanes, rank, step)
+                if step == 0 or (listed / lanes - 2 * rank) * visit_cost < float_cost - byte_cost:
+                    break
+                step = np.float32(0)  # the grid is too coarse for this member
+
+            scan_cost = byte_cost if step > 0 else float_cost
+            for lane in range(lanes):
+                if load_atomically(task.stop, (0,)):
+                    return
+                number = np.int64(task.chosen[answered])
+                skip_from, skip_to = np.int64(probes.skips[number, 0]), np.int64(probes.skips[number, 1])
+                query = Query(lane, skip_from, skip_to, horizon_of(scratch, lane))
+                if descending:
+                    limit, found, visits = descend(measure, query, points, scratch)
+                else:
+                    limit, found, visits = sweep(measure, query, points, scratch, bounded)
+                shortlist = Shortlist(measure, query, member, number, limit, found, subsets, rows, points, probes)
+                record(answer, shortlist, scratch)
+                answered += 1
+                if descending or not has_tree:
+                    watched += 1
+                    work += costs.QUERY + found * entry_cost
+                    work += visits * visit_cost if descending or bounded else leaves * visit_cost / 4
+                    work += scan_cost if bounded else 0
+                if watched >= 8 and (work / watched - task.rates[turn]) * (wanted - answered) > task.prices[turn]:
+                    giving_up = True
+                    break
+
+            if descending and not task.stay_on_tree:
+                descending = work / watched < costs.QUERY + scan_cost + 2 * rank * (visit_cost + 2 * entry_cost)
+        task.answered[turn], task.work[turn] = answered, work / max(watched, 1)

@@ -1,0 +1,142 @@
+"""The scan: find the nearest point of every leaf for a tile of queries at once, then visit the few leaves that matter.
+
+The first pass has no branches and keeps four points by a whole tile in registers. It ignores which rows are allowed
+and reads the unused lanes of a leaf: both can only make a low too low, which costs a visit but never an answer.
+"""
+
+import numpy as np
+
+from mfsknn.compiling import inlined
+from mfsknn.search.distance import INFINITY, capped, combine, squared, unsquared, widened
+from mfsknn.search.lanes import bits, greater, lesser, load, load_repeated, lowest_bit, repeated, store
+from mfsknn.search.layout import CHEBYSHEV, EUCLIDEAN, MANHATTAN, TILE, Measure, Points, Query, Scratch
+from mfsknn.search.shortlist import start_shortlist, visit
+
+
+@inlined
+def _bound_leaves(metric: int, measure: Measure, points: Points, scratch: Scratch) -> None:
+    leaves = points.leaves
+    for leaf in range(len(points.fill)):
+        low = repeated(INFINITY, TILE)
+        for lane in range(0, points.fill[leaf], 4):
+            a = b = c = d = repeated(0.0, TILE)
+            for position in range(measure.plain):
+                place, weight = scratch.places[position], scratch.weights[position]
+                tile = load(scratch.tile, (position, 0), TILE)
+                a = combine(metric, a, load_repeated(leaves, (leaf, place, lane), TILE) * weight - tile)
+                b = combine(metric, b, load_repeated(leaves, (leaf, place, lane + 1), TILE) * weight - tile)
+                c = combine(metric, c, load_repeated(leaves, (leaf, place, lane + 2), TILE) * weight - tile)
+                d = combine(metric, d, load_repeated(leaves, (leaf, place, lane + 3), TILE) * weight - tile)
+            for position in range(measure.plain, measure.width):
+                place, weight = scratch.places[position], scratch.weights[position]
+                tile = load(scratch.tile, (position, 0), TILE)
+                cap = load(scratch.caps, (0,), TILE) * weight
+                a = combine(metric, a, capped(load_repeated(leaves, (leaf, place, lane), TILE) * weight - tile, cap))
+                b = combine(
+                    metric, b, capped(load_repeated(leaves, (leaf, place, lane + 1), TILE) * weight - tile, cap)
+                )
+                c = combine(
+                    metric, c, capped(load_repeated(leaves, (leaf, place, lane + 2), TILE) * weight - tile, cap)
+                )
+                d = combine(
+                    metric, d, capped(load_repeated(leaves, (leaf, place, lane + 3), TILE) * weight - tile, cap)
+                )
+            low = lesser(low, lesser(lesser(a, b), lesser(c, d)))
+        store(scratch.lows, (leaf, 0), low)
+
+
+@inlined
+def bound_leaves(measure: Measure, points: Points, scratch: Scratch) -> None:
+    """Fill `lows` from float32 coordinates."""
+    # One copy of the loop for each metric.
+    if measure.metric == EUCLIDEAN:
+        _bound_leaves(EUCLIDEAN, measure, points, scratch)
+    elif measure.metric == MANHATTAN:
+        _bound_leaves(MANHATTAN, measure, points, scratch)
+    else:
+        _bound_leaves(CHEBYSHEV, measure, points, scratch)
+    store(scratch.blurs, (0,), repeated(0.0, TILE))
+
+
+@inlined
+def _reach(metric: int, limit: np.float32, blur: np.float32) -> np.float32:
+    """The largest low of a leaf that can hold a point within `limit`."""
+    return squared(metric, unsquared(metric, limit) + blur) if blur > 0 else limit
+
+
+@inlined
+def horizon_of(scratch: Scratch, lane: int) -> np.float32:
+    """Where unequal symbols are set to differ by 2, the search looks only for rows without any."""
+    return np.float32(1.5) if scratch.caps[lane] > 1 else INFINITY
+
+
+@inlined
+def list_leaves(measure: Measure, leaves: int, scratch: Scratch, lanes: int, rank: int, step: np.float32) -> int:
+    """Guess each query's limit from its `rank`-th smallest low, and list the leaves within it. Returns how many.
+
+    `step` is the grid that the lows were measured on, 0 for float32. A guess needs no proof: `sweep` checks it.
+    """
+    for place in range(rank):
+        store(scratch.ranked, (place, 0), repeated(INFINITY, TILE))
+    # Few of the nearest leaves share one of 4 * rank classes, so ranking the classes' minima is nearly as good.
+    stride = min(leaves, 4 * rank)
+    for start in range(stride):
+        low = repeated(INFINITY, TILE)
+        leaf = start
+        while leaf < leaves:
+            low = lesser(low, load(scratch.lows, (leaf, 0), TILE))
+            leaf += stride
+        for place in range(min(rank, start + 1)):
+            held = load(scratch.ranked, (place, 0), TILE)
+            store(scratch.ranked, (place, 0), lesser(held, low))
+            low = greater(held, low)
+
+    for lane in range(lanes):
+        guess, blur = scratch.ranked[rank - 1, lane], scratch.blurs[lane]
+        if step > 0:
+            # Rounding errors lie mostly across the line between two rows, and within 1.3 steps along it.
+            guess = squared(EUCLIDEAN, np.sqrt(guess + blur * blur / np.float32(2)) + np.float32(1.3) * step)
+        guess = min(widened(measure, guess, scratch.slacks[lane]), horizon_of(scratch, lane))
+        scratch.guesses[lane] = guess
+        scratch.ranked[0, lane] = _reach(measure.metric, guess, blur)
+        scratch.listed[lane, leaves] = 0
+
+    reaches = load(scratch.ranked, (0, 0), TILE)
+    used, total = (1 << (lanes - 1) << 1) - 1, 0
+    for leaf in range(leaves):
+        marks = bits(load(scratch.lows, (leaf, 0), TILE) <= reaches) & used
+        while marks:
+            marked = np.uint64(lowest_bit(marks))
+            marks &= marks - 1
+            scratch.listed[marked, scratch.listed[marked, np.uint64(leaves)]] = leaf
+            scratch.listed[marked, np.uint64(leaves)] += 1
+            total += 1
+    return total
+
+
+@inlined
+def sweep(
+    measure: Measure, query: Query, points: Points, scratch: Scratch, bounded: bool
+) -> tuple[np.float32, int, int]:
+    """Shortlist for one query: from the listed leaves if `bounded`, else from all. Returns limit, found, visits."""
+    leaves, lane, visits = len(points.fill), np.uint64(query.lane), 0
+    guessing = bounded
+    limit = scratch.guesses[lane] if guessing else query.horizon
+    while True:
+        start_shortlist(measure, scratch)
+        found, reach, reached = 0, INFINITY, np.float32(-1)
+        for turn in range(np.int64(scratch.listed[lane, leaves]) if guessing else leaves):
+            leaf = np.int64(scratch.listed[lane, turn]) if guessing else turn
+            if bounded and (turn or not guessing):
+                if limit != reached:
+                    reach, reached = _reach(measure.metric, limit, scratch.blurs[lane]), limit
+                if scratch.lows[np.uint64(leaf), lane] > reach:
+                    continue
+            limit, found = visit(measure, query, points, scratch, leaf, limit, found)
+            visits += 1
+        if not guessing or limit < scratch.guesses[lane]:
+            return limit, found, visits
+        limit = min(widened(measure, scratch.heap[0], scratch.slacks[lane]), query.horizon)
+        if limit <= scratch.guesses[lane]:
+            return limit, found, visits
+        guessing = False

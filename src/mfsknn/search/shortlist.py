@@ -1,0 +1,97 @@
+"""Visit one leaf for one query, and shortlist each point that float32 can't rule out."""
+
+import numpy as np
+
+from mfsknn.compiling import inlined
+from mfsknn.search.distance import INFINITY, capped, combine, widened
+from mfsknn.search.lanes import Vector, bits, load, load_repeated, lowest_bit, repeated, smallest, store, where
+from mfsknn.search.layout import DEEPEST, LEAF, Array, Measure, Points, Query, Scratch
+
+
+@inlined
+def nearest_lane(distances: Vector, marks: int) -> int:
+    """The marked lane with the smallest value."""
+    return lowest_bit(marks & bits(distances <= smallest(where(~marks, INFINITY, distances))))
+
+
+@inlined
+def _rows_before(rows: Array, start: int, stop: int, row: int) -> int:
+    while start < stop:
+        middle = (start + stop) >> 1
+        if rows[middle] < row:
+            start = middle + 1
+        else:
+            stop = middle
+    return start
+
+
+@inlined
+def _allowed_rows(points: Points, point: int, query: Query) -> int:
+    if len(points.boxes) == 0:
+        return 0 if query.skip_from <= point < query.skip_to else 1
+    start, stop = np.int64(points.first[point]), np.int64(points.first[point + 1])
+    if query.skip_from == query.skip_to:
+        return stop - start
+    skipped = _rows_before(points.rows, start, stop, query.skip_to)
+    return stop - start - skipped + _rows_before(points.rows, start, skipped, query.skip_from)
+
+
+@inlined
+def _replace_largest(heap: Array, size: int, distance: np.float32) -> None:
+    """`heap[size]` is below every distance, so that the last parent needs no test for a second child."""
+    parent, child = 0, 1
+    while child < size:
+        child += heap[np.uint64(child + 1)] > heap[np.uint64(child)]
+        if heap[np.uint64(child)] <= distance:
+            break
+        heap[np.uint64(parent)] = heap[np.uint64(child)]
+        parent, child = child, 2 * child + 1
+    heap[np.uint64(parent)] = distance
+
+
+@inlined
+def start_shortlist(measure: Measure, scratch: Scratch) -> None:
+    for place in range(measure.k):
+        scratch.heap[place] = INFINITY
+    scratch.heap[measure.k] = -1
+
+
+@inlined
+def visit(
+    measure: Measure, query: Query, points: Points, scratch: Scratch, leaf: int, limit: np.float32, found: int
+) -> tuple[np.float32, int]:
+    """Add the leaf's points within `limit` to the `found` already listed. Returns the new limit and count."""
+    total = repeated(0.0, LEAF)
+    for position in range(measure.width):
+        coordinates = load(points.leaves, (leaf, scratch.places[position], 0), LEAF)
+        weight = scratch.weights[position]
+        gap = coordinates * weight - load_repeated(scratch.tile, (position, query.lane), LEAF)
+        if position >= measure.plain:
+            gap = capped(gap, scratch.caps[query.lane] * weight)
+        total = combine(measure.metric, total, gap)
+    marks = bits(total <= limit)
+    if marks == 0:
+        return limit, found
+    marks &= (1 << points.fill[leaf]) - 1
+    store(scratch.levels, (DEEPEST, 0), total)
+    # The nearest first: it usually rules out the rest.
+    lane = nearest_lane(total, marks) if marks & (marks - 1) else lowest_bit(marks | 1 << LEAF)
+    while marks:
+        marks ^= 1 << lane
+        point = leaf * LEAF + lane
+        count = _allowed_rows(points, point, query)
+        if count:
+            distance = scratch.levels[DEEPEST, np.uint64(lane)]
+            scratch.found[np.uint64(found)] = point
+            scratch.distances[np.uint64(found)] = distance
+            scratch.counts[np.uint64(found)] = count
+            found += 1
+            if distance < scratch.heap[0]:
+                while count and distance < scratch.heap[0]:
+                    _replace_largest(scratch.heap, measure.k, distance)
+                    count -= 1
+                if scratch.heap[0] < limit:
+                    limit = min(limit, widened(measure, scratch.heap[0], scratch.slacks[query.lane]))
+                    marks &= bits(total <= limit)
+        lane = lowest_bit(marks | 1 << LEAF)
+    return limit, found

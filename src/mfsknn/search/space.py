@@ -1,0 +1,158 @@
+"""Training rows and queries, each kept exactly and as float32 coordinates."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mfsknn.compiling import kernel
+from mfsknn.search.forest import Forest
+from mfsknn.search.layout import CLIP, LEAF, SYMBOL, Array, Points, Probes, Rows, aligned
+from mfsknn.table.scaling import Scaling, column_extremes
+
+_NO_ROWS = np.empty(0, np.uint32)
+_NO_BOXES, _NO_CHILDREN = np.empty((0, 0, 2, LEAF), np.float32), np.empty((0, 2), np.int32)
+
+
+@kernel
+def _narrow(
+    values: Array, start: int, centres: Array, factors: Array, categorical: Array, leaves: Array, symbolic: Array
+) -> None:
+    """Write the coordinates of `values[start:]` to `leaves`, and mark the columns with a missing value."""
+    stop = len(values)
+    while start < stop:
+        leaf, lane = start // LEAF, start % LEAF
+        count = min(LEAF - lane, stop - start)
+        for column in range(values.shape[1]):
+            centre, factor, missing = centres[column], factors[column], False
+            for step in range(count):
+                value = values[np.uint64(start + step), column]
+                coordinate = (value - centre) * factor
+                coordinate = -CLIP if coordinate < -CLIP else CLIP if coordinate > CLIP else coordinate
+                if categorical[column]:
+                    coordinate = (value + 3) * SYMBOL  # a category unseen in training has the code -1
+                missing |= math.isnan(value)
+                leaves[leaf, column, np.uint64(lane + step)] = SYMBOL if math.isnan(value) else coordinate
+            symbolic[column] |= missing
+        start += count
+
+
+def _empty_leaves(rows: int, columns: int) -> Array:
+    leaves = aligned((-(-rows // LEAF), columns, LEAF), np.float32)
+    leaves[-1:] = 0
+    return leaves
+
+
+def _typical(values: Array) -> Array:
+    """A value in the thick of each column: float32 is most precise around it. Any would give the same answers."""
+    sample = np.sort(values[:: max(1, len(values) // 31)], axis=0)
+    present = len(sample) - np.isnan(sample).sum(axis=0)
+    return sample[present // 2, np.arange(values.shape[1])]
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Rows to search for. `chosen` numbers those that are wanted; answers have a place for all."""
+
+    probes: Probes
+    chosen: Array
+
+    def __len__(self) -> int:
+        return len(self.probes.values)
+
+    def only(self, chosen: Array) -> "Queries":
+        return Queries(self.probes, chosen.astype(np.uint32))
+
+
+class Space:
+    """Labelled rows under one scaling. It takes over `values` and `labels`, and may change them."""
+
+    def __init__(self, values: Array, labels: Array, classes: int, scaling: Scaling, extremes: Array | None = None):
+        self._values, self._labels = np.require(values, np.float64, "CW"), np.require(labels, np.uint32, "CW")
+        self.scaling, self.count = scaling, len(values)
+        self.class_counts = np.bincount(self._labels, minlength=classes)
+        # Removing rows leaves the extremes and the marks of symbols too wide, which costs time but no accuracy.
+        self._extremes = column_extremes(self._values) if extremes is None else extremes
+        self._symbolic = scaling.categorical.copy()
+        self._ceilings = np.where(scaling.categorical, 1.0, np.inf)
+        self._centres = np.fmin(np.fmax(_typical(self._values), self._extremes[0]), self._extremes[1])
+        self._centres[np.isnan(self._centres)] = 0
+        self._leaves = _empty_leaves(*values.shape)
+        self._refresh(0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Space, (self.values, self.labels, len(self.class_counts), self.scaling)
+
+    @property
+    def values(self) -> Array:
+        return self._values[: self.count]
+
+    @property
+    def labels(self) -> Array:
+        return self._labels[: self.count]
+
+    def _coordinates(self, values: Array, start: int, leaves: Array, symbolic: Array) -> None:
+        _narrow(values, start, self._centres, self.scaling.factors, self.scaling.categorical, leaves, symbolic)
+
+    def _refresh(self, start: int) -> None:
+        """Bring all that is derived up to date, after the rows from `start` on have been added."""
+        self._coordinates(self.values, start, self._leaves, self._symbolic)
+        extent = (self._extremes - self._centres) * self.scaling.factors
+        # The byte grid needs its box to hold the origin; fmin and fmax also clear the NaN of an empty column.
+        extent[0], extent[1] = np.fmin(extent[0], 0), np.fmax(extent[1], 0)
+        extent = extent.clip(-CLIP, CLIP).astype(np.float32)
+        self.rows = Rows(self.values, self.labels, self.class_counts, self.scaling.factors, self._ceilings, extent)
+        fill = np.full(-(-self.count // LEAF), LEAF, np.int32)
+        fill[-1:] = (self.count - 1) % LEAF + 1
+        self.points = Points(self._leaves[: len(fill)], fill, _NO_ROWS, _NO_ROWS, _NO_BOXES, _NO_CHILDREN)
+        self.forest = Forest()
+
+    def queries(self, values: Array, skips: Array | None = None) -> Queries:
+        """Prepare encoded rows. `skips` gives each a range of training rows that it may not use."""
+        if self.scaling.blank.any():
+            values = np.where(self.scaling.blank, np.nan, values)
+        values = np.require(values, np.float64, "CW")
+        leaves, symbolic = _empty_leaves(*values.shape), self._symbolic.copy()
+        self._coordinates(values, 0, leaves, symbolic)
+        skips = np.zeros((len(values), 2), np.int32) if skips is None else np.require(skips, np.int32, "CW")
+        probes = Probes(values, leaves, skips, symbolic, np.zeros(len(values), bool))
+        return Queries(probes, np.arange(len(values), dtype=np.uint32))
+
+    def encloses(self, values: Array) -> Array:
+        """For each row, whether no training row differs from it by more than 1 in any column."""
+        furthest = np.fmax(values - self._extremes[0], self._extremes[1] - values) * self.scaling.factors
+        return ~((furthest > 1 + 1e-12) & ~self.scaling.categorical).any(axis=1)
+
+    def add(self, values: Array, labels: Array) -> None:
+        start, stop = self.count, self.count + len(values)
+        if stop > len(self._values):
+            self._resize(stop + stop // 4)
+        self._values[start:stop], self._labels[start:stop] = values, labels
+        self.count = stop
+        self.class_counts = self.class_counts + np.bincount(labels, minlength=len(self.class_counts))
+        added = column_extremes(self._values[start:stop])
+        self._extremes = np.array([np.fmin(self._extremes[0], added[0]), np.fmax(self._extremes[1], added[1])])
+        self._refresh(start)
+
+    def remove(self, rows: Array) -> tuple[Array, Array]:
+        """Drop distinct rows by moving the last ones into their places. Returns those places, and where from."""
+        count = self.count - len(rows)
+        leaving = np.zeros(len(rows), bool)
+        leaving[rows[rows >= count] - count] = True
+        places, sources = rows[rows < count], count + np.flatnonzero(~leaving)
+        self.class_counts = self.class_counts - np.bincount(self._labels[rows], minlength=len(self.class_counts))
+        self._values[places], self._labels[places] = self._values[sources], self._labels[sources]
+        self._leaves[places // LEAF, :, places % LEAF] = self._leaves[sources // LEAF, :, sources % LEAF]
+        self.count = count
+        self._refresh(count)
+        return places, sources
+
+    def _resize(self, capacity: int) -> None:
+        columns = self._values.shape[1]
+        values, labels = np.empty((capacity, columns)), np.empty(capacity, np.uint32)
+        leaves = _empty_leaves(capacity, columns)
+        used = len(self.points.fill)
+        values[: self.count], labels[: self.count], leaves[:used] = self.values, self.labels, self.points.leaves
+        leaves[used:] = 0
+        self._values, self._labels, self._leaves = values, labels, leaves

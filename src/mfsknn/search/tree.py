@@ -1,0 +1,199 @@
+"""Build one member's tree: merge equal rows into points, split the points into leaves, box the leaves in nodes."""
+
+import numpy as np
+
+from mfsknn.compiling import inlined, kernel
+from mfsknn.search.lanes import load, smallest
+from mfsknn.search.layout import LEAF, MISMATCH, Array, Points, Rows, aligned
+
+_FEWEST_CHILDREN = 8
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def build_tree(rows: Rows, leaves: Array, columns: Array, times: Array) -> Points:
+    """The tree over these columns of the table whose coordinates are in `leaves`. It serves every metric."""
+    count, width = len(rows.labels), len(columns)
+    point_of, sizes, examples = (np.empty(count, np.uint32) for _ in range(3))
+    table = np.zeros(2 << count.bit_length(), np.uint32)
+    bits = rows.values.view(np.uint64)
+    distinct = _merge(bits, rows.labels, columns, np.empty(count, np.uint64), table, point_of, sizes, examples)
+
+    coordinates, order = np.empty((width, distinct), np.float32), np.arange(distinct, dtype=np.uint32)
+    cuts, pending = np.empty((distinct + 1, 2), np.int32), np.empty((distinct + 1, 3), np.int32)
+    filled = _split(leaves, columns, times, examples, coordinates, order, table, cuts, pending)
+
+    most_nodes = filled // (_FEWEST_CHILDREN - 1) + 16
+    tree = Points(
+        leaves=aligned((filled, width, LEAF), np.float32),
+        fill=np.empty(filled, np.int32),
+        first=np.empty(filled * LEAF + 1, np.uint32),
+        rows=np.empty(count, np.uint32),
+        boxes=aligned((most_nodes, width, 2, LEAF), np.float32),
+        children=np.empty((most_nodes, 2), np.int32),
+    )
+    nodes = _assemble(tree, coordinates, order, cuts, point_of, sizes)
+    return tree._replace(boxes=tree.boxes[:nodes], children=tree.children[:nodes])
+
+
+@kernel
+def _merge(
+    bits: Array,
+    labels: Array,
+    columns: Array,
+    hashes: Array,
+    table: Array,
+    point_of: Array,
+    sizes: Array,
+    examples: Array,
+) -> int:
+    """Give rows with the same class and the same bits in `columns` the same point. Returns how many points."""
+    for row in range(len(labels)):
+        mixed = np.uint64(labels[row]) * _MIXER
+        for offset in range(len(columns)):
+            mixed ^= bits[row, columns[offset]]
+            mixed = (mixed ^ (mixed >> np.uint64(32))) * _MIXER
+        hashes[row] = mixed
+    mask, distinct = np.uint64(len(table) - 1), 0
+    for row in range(len(labels)):
+        slot = (hashes[row] >> np.uint64(33)) & mask
+        while table[slot]:
+            other = examples[table[slot] - np.uint32(1)]
+            if hashes[other] == hashes[row]:
+                unequal = np.uint64(labels[other] ^ labels[row])
+                for offset in range(len(columns)):
+                    unequal |= bits[other, columns[offset]] ^ bits[row, columns[offset]]
+                if unequal == 0:
+                    break
+            slot = (slot + np.uint64(1)) & mask
+        if table[slot] == 0:
+            examples[distinct], sizes[distinct] = row, 0
+            distinct += 1
+            table[slot] = distinct
+        point = table[slot] - np.uint32(1)
+        point_of[row] = point
+        sizes[point] += 1
+    return distinct
+
+
+@inlined
+def _choose_cut(
+    coordinates: Array, times: Array, order: Array, start: int, stride: int, samples: int
+) -> tuple[int, float]:
+    """The column in which sampled points differ most, and their mean in it; or -1 if they are all equal."""
+    best, widest, half = -1, 0.0, samples // 2
+    for offset in range(len(times)):
+        spread = 0.0
+        for sample in range(half):
+            first, second = np.uint64(start + sample * stride), np.uint64(start + (sample + half) * stride)
+            gap = np.float64(abs(coordinates[offset, order[first]] - coordinates[offset, order[second]]))
+            spread += 1.0 if gap >= MISMATCH else gap * gap
+        if spread * times[offset] > widest:
+            best, widest = offset, spread * times[offset]
+    total = 0.0
+    for sample in range(2 * half):
+        total += coordinates[max(best, 0), order[np.uint64(start + sample * stride)]]
+    return best, total / (2 * half)
+
+
+@kernel
+def _split(
+    leaves: Array,
+    columns: Array,
+    times: Array,
+    examples: Array,
+    coordinates: Array,
+    order: Array,
+    spare: Array,
+    cuts: Array,
+    pending: Array,
+) -> int:
+    """Reorder the points so that each leaf is a run of `order`. Returns how many leaves.
+
+    `cuts[leaf]` is where its run starts and the depth of the cut before it. Cuts fall between values, not at an exact
+    median, so that a category or a repeated number lies on one side only.
+    """
+    for point in range(len(order)):
+        leaf, lane = examples[point] // np.uint32(LEAF), examples[point] % np.uint32(LEAF)
+        for offset in range(len(columns)):
+            coordinates[offset, point] = leaves[leaf, columns[offset], lane]
+    filled, waiting, start = 0, 1, 0
+    pending[0, 0], pending[0, 1], pending[0, 2] = len(order), 0, 0  # stop, depth, depth of the cut before
+    while waiting:
+        stop, depth, cut_depth = np.int64(pending[waiting - 1, 0]), pending[waiting - 1, 1], pending[waiting - 1, 2]
+        size = stop - start
+        if size <= LEAF:
+            # Outliers split off one by one would otherwise take a leaf each.
+            if filled == 0 or stop - cuts[filled - 1, 0] > LEAF // 2:
+                cuts[filled, 0], cuts[filled, 1] = start, cut_depth
+                filled += 1
+            start = stop
+            waiting -= 1
+            continue
+        samples = 16 if size < 512 else 64
+        while True:
+            offset, pivot = _choose_cut(coordinates, times, order, start, size // samples, samples)
+            if offset >= 0 or samples == size:
+                break
+            samples = size
+        low, high = np.uint64(start), np.uint64(0)
+        if offset >= 0:
+            for place in range(np.uint64(start), np.uint64(stop)):
+                point = order[place]
+                below = np.uint64(coordinates[np.uint64(offset), point] <= pivot)
+                order[low] = spare[high] = point
+                low += below
+                high += np.uint64(1) - below
+            for place in range(high):
+                order[low + place] = spare[place]
+        middle = np.int64(low) if start < np.int64(low) < stop else start + size // 2
+        pending[waiting - 1, 1], pending[waiting - 1, 2] = depth + 1, depth + 1
+        pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = middle, depth + 1, cut_depth
+        waiting += 1
+    cuts[filled, 0] = len(order)
+    return filled
+
+
+@kernel
+def _assemble(tree: Points, coordinates: Array, order: Array, cuts: Array, point_of: Array, sizes: Array) -> int:
+    """Fill the tree's arrays. Returns how many nodes. Unused lanes repeat the last used one."""
+    leaves, width, placed = len(tree.fill), len(coordinates), 0
+    for leaf in range(leaves):
+        start, fill = cuts[leaf, 0], cuts[leaf + 1, 0] - cuts[leaf, 0]
+        tree.fill[leaf] = fill
+        for lane in range(LEAF):
+            point = order[np.uint64(start + min(lane, fill - 1))]
+            for offset in range(width):
+                tree.leaves[leaf, offset, lane] = coordinates[offset, point]
+            tree.first[leaf * LEAF + lane] = placed
+            if lane < fill:
+                placed, sizes[point] = placed + sizes[point], placed  # from here on, where its next row goes
+    tree.first[leaves * LEAF] = placed
+    for row in range(len(point_of)):
+        tree.rows[sizes[point_of[row]]] = row
+        sizes[point_of[row]] += 1
+
+    nodes, base, count = 0, 0, leaves  # the level being boxed is `count` leaves or nodes, numbered from `base`
+    while count > 1 or nodes == 0:
+        start, parents = 0, 0
+        while start < count:
+            stop = min(start + LEAF, count)
+            if stop < count:  # end the node at the shallowest cut in reach, where boxes overlap least
+                for candidate in range(stop - 1, start + _FEWEST_CHILDREN - 1, -1):
+                    stop = candidate if cuts[candidate, 1] < cuts[stop, 1] else stop
+            for offset in range(width):
+                lowest = highest = np.float32(0)
+                for lane in range(LEAF):
+                    child = base + start + lane
+                    if start + lane < stop:
+                        if child < leaves:
+                            lows = highs = load(tree.leaves, (child, offset, 0), LEAF)
+                        else:
+                            lows = load(tree.boxes, (child - leaves, offset, 0, 0), LEAF)
+                            highs = load(tree.boxes, (child - leaves, offset, 1, 0), LEAF)
+                        lowest, highest = smallest(lows), -smallest(0.0 - highs)
+                    tree.boxes[nodes, offset, 0, lane], tree.boxes[nodes, offset, 1, lane] = lowest, highest
+            tree.children[nodes, 0], tree.children[nodes, 1] = base + start, stop - start
+            cuts[parents, 1] = cuts[start, 1]
+            nodes, parents, start = nodes + 1, parents + 1, stop
+        base, count = base + count, parents
+    return nodes

@@ -1,0 +1,1 @@
+"""Frames and arrays in one encoded form: numbers, category codes, NaN for missing, and a scaling."""

@@ -1,0 +1,122 @@
+"""The search layer against the reference, by every method."""
+
+import numpy as np
+import pytest
+import reference
+from tables import KINDS, PLAIN_KINDS, make_table
+
+from mfsknn.search import METRICS, VOTE, Engine, Members, Space, forest
+from mfsknn.table.scaling import SCALES, Scaling, column_extremes
+
+ENGINES = [Engine("scan", 1), Engine("tree", 2), Engine("auto", 3)]
+SIZES = [2, 3, 31, 32, 33, 63, 64, 65, 130, 257, 700, 1100]
+
+
+def space_of(table, scale="minmax"):
+    scaling = Scaling.fit(table.train, table.categorical, scale, column_extremes(table.train))
+    return Space(table.train.copy(), table.labels, table.classes, scaling)
+
+
+def case(seed):
+    """A table, its space, queries, their differences, and the rows allowed to each."""
+    random = np.random.default_rng(seed)
+    rows, scale = SIZES[seed % len(SIZES)], random.choice(SCALES)
+    kinds = [KINDS, PLAIN_KINDS, ("smooth", "grid"), ("category", "gappy")][seed // len(SIZES) % 4]
+    table = make_table(seed, rows, random.choice([1, 7, 8, 64, 65, 150]), random.integers(1, 14), 4, kinds)
+    space, test, skips, allowed = space_of(table, scale), table.test, None, None
+    if seed % 5 < 2:
+        left = random.permutation(rows)[:100]
+        group = 1 if seed % 5 == 0 else max(1, rows // 5)
+        test, skips = table.train[left], np.minimum((left[:, None] // group + [0, 1]) * group, rows)
+        allowed = (np.arange(rows) < skips[:, :1]) | (np.arange(rows) >= skips[:, 1:])
+    gaps = reference.differences(table.train, test, table.categorical, reference.spreads_of(table.train, scale))
+    return table, space, space.queries(test, skips), gaps, allowed
+
+
+def votes_of(engine, space, queries, members, metric):
+    votes = np.zeros((members.ballots, len(queries), len(space.class_counts)), np.int64)
+    engine.add_votes(space, queries, members, metric, votes)
+    return votes
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("seed", range(96))
+def test_votes_match_the_reference_and_are_identical_by_every_method(seed, metric):
+    table, space, queries, gaps, allowed = case(seed)
+    random = np.random.default_rng(seed)
+    draws = random.integers(0, gaps.shape[2], (7, random.integers(1, 2 * gaps.shape[2] + 1)))
+    expected = reference.ensemble_shares(gaps, table.labels, table.classes, draws, metric, allowed)
+    first, *others = (votes_of(engine, space, queries, Members(draws), metric) for engine in ENGINES)
+    np.testing.assert_allclose(first[0] / (7 * VOTE), expected, atol=1e-12)
+    for other in others:
+        np.testing.assert_array_equal(other, first)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("seed", range(96))
+def test_shares_credits_and_neighbours_match_the_reference(seed, metric):
+    table, space, queries, gaps, allowed = case(seed)
+    member, distance = Members(np.arange(gaps.shape[2])[None]), reference.distances(gaps, metric)
+    ks, weights = [[1], [1, 2, 3, 5], [4, 10, 40]][seed % 7 % 3], ["uniform", "distance"][seed % 11 % 2]
+    by_row = [reference.row_shares(distance, k, weights, allowed) for k in ks]
+    usable = distance if allowed is None else np.where(allowed, distance, np.inf)
+    k = min(ks[-1], int(np.isfinite(usable).sum(axis=1).min()))
+    rows_found = []
+    for engine in ENGINES:
+        shares, _ = engine.shares(space, queries, member, metric, ks, weights == "distance")
+        np.testing.assert_allclose(
+            shares, reference.class_shares(np.array(by_row), table.labels, table.classes), atol=1e-12
+        )
+        credits = engine.credits(space, queries, member, metric, ks[-1], weights == "distance")
+        np.testing.assert_allclose(credits, by_row[-1], atol=1e-12)
+        lengths, rows = engine.neighbours(space, queries, member, metric, k, np.arange(space.count))
+        np.testing.assert_allclose(lengths, np.sort(usable)[:, :k], rtol=1e-12)
+        np.testing.assert_allclose(lengths, np.take_along_axis(usable, rows, 1), rtol=1e-12)
+        rows_found.append(rows)
+    assert all((rows == rows_found[0]).all() for rows in rows_found)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("size", [1e-140, 1e-22, 1e-13, 1e13, 1e16, 1e140])
+def test_numbers_beyond_float32_are_still_exact(size, metric):
+    table = make_table(1, 300, 70, 4, kinds=("smooth", "gappy"))
+    table = table._replace(train=table.train * size, test=table.test * size)
+    gaps = reference.differences(table.train, table.test, table.categorical, np.ones(4))
+    space, draws = space_of(table, "none"), np.array([[0, 1, 2], [3, 3, 1], [0, 0, 0], [2, 2, 2]])
+    for engine in ENGINES:
+        votes = votes_of(engine, space, space.queries(table.test), Members(draws), metric)
+        expected = reference.ensemble_shares(gaps, table.labels, table.classes, draws, metric)
+        np.testing.assert_allclose(votes[0] / (4 * VOTE), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(("gap", "share"), [(1e-8, 1.0), (1e-10, 0.5)])
+def test_float64_decides_what_float32_cannot_see(gap, share):
+    train = np.vstack([[[1.0], [-1.0 - gap]], np.arange(5.0, 300)[:, None]])
+    table = make_table(0, len(train), 1, 1, kinds=("smooth",))
+    table = table._replace(train=train, labels=np.minimum(np.arange(len(train)), 2), classes=3)
+    space = space_of(table, "none")
+    for engine in ENGINES:
+        votes = votes_of(engine, space, space.queries(np.zeros((70, 1))), Members([[0]]), "euclidean")
+        assert (votes[0, :, 0] == share * VOTE).all()
+
+
+@pytest.mark.parametrize("columns", [3, 40])
+def test_a_deep_tree_and_a_long_scan_agree_with_the_reference(columns):
+    table = make_table(2, 40_000 // columns * 3, 70, columns, kinds=("smooth", "tenths"))
+    gaps = reference.differences(table.train, table.test, table.categorical, reference.spreads_of(table.train))
+    space, draws = space_of(table), np.arange(columns)[None]
+    expected = reference.ensemble_shares(gaps, table.labels, table.classes, draws)
+    for engine in ENGINES:
+        votes = votes_of(engine, space, space.queries(table.test), Members(draws), "euclidean")
+        np.testing.assert_allclose(votes[0] / VOTE, expected, atol=1e-12)
+
+
+def test_kept_trees_stay_under_the_budget(monkeypatch):
+    monkeypatch.setattr(forest, "BUDGET", 200_000)
+    table = make_table(3, 2000, 20, 8, kinds=("smooth",))
+    space, members = space_of(table), Members(np.random.default_rng(0).integers(0, 8, (30, 4)))
+    queries = space.queries(table.test)
+    by_tree = votes_of(Engine("tree"), space, queries, members, "euclidean")
+    assert 0 < space.forest.size <= 200_000
+    assert 0 < space.forest.grove(members).planted.sum() < 10
+    np.testing.assert_array_equal(by_tree, votes_of(Engine("scan"), space, queries, members, "euclidean"))
