@@ -1,0 +1,215 @@
+"""Delimited text. pandas' C parser converts the rows; the csv module finds the table and explains faults."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+from typing import IO
+
+import numpy as np
+
+from mfsknn.files.grid import Block, Grid, Texts, quote
+from mfsknn.files.heading import Expected, Heading, filled_width
+from mfsknn.files.numbers import is_number
+from mfsknn.files.options import Options
+from mfsknn.files.parser import Parser
+from mfsknn.files.records import Record, choose_separator, lines_of, records, split, usual_width
+from mfsknn.files.source import MAX_LINE, long_line
+
+MAX_COLUMNS = 250_000
+_SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES = 1000, 400_000, 25
+_CHUNK_CHARACTERS = 32 << 20
+_TOTAL = re.compile(r"(grand )?(totals?|sum)( ?:)?", re.IGNORECASE)
+
+
+class DelimitedGrid(Grid):
+    def __init__(self, name: str, stream: IO[bytes], encoding: str, options: Options, expected: Expected) -> None:
+        super().__init__(name, options)
+        self._stream, self._encoding = stream, encoding
+        skipped = options.skip_rows or 0
+        lines = _take(islice(self._lines(), skipped, None), _SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES)
+        announced = re.fullmatch(r'"?sep=([\t !#-~])"?\s*', lines[0]) if lines else None
+        if announced:
+            lines[0] = "\n"
+        self.separator = (
+            options.separator
+            or (announced[1] if announced else None)
+            or choose_separator(_take(iter(lines), 200, 50_000, 5))
+        )
+        sample = list(records(lines, self.separator, skipped + 1))
+        if not sample:
+            raise ValueError(f"{name} is empty" + (f" after line {skipped}" if skipped else ""))
+        self._find_table(sample, options, expected)
+
+    def _lines(self) -> Iterator[str]:
+        self._stream.seek(0)
+        encoding = "utf_8_sig" if self._encoding == "utf_8" else self._encoding
+        text = io.TextIOWrapper(self._stream, encoding, newline="")
+        try:
+            while line := text.readline(MAX_LINE + 1):
+                if len(line) > MAX_LINE:
+                    raise long_line(self.name)
+                yield line
+        finally:
+            if not self._stream.closed:
+                text.detach()
+
+    def _find_table(self, sample: list[Record], options: Options, expected: Expected) -> None:
+        rows = [record.cells for record in sample]
+        self.width = usual_width([row for row in rows if len(row) > 1 or len(rows[-1]) == 1])
+        if self.width > MAX_COLUMNS:
+            raise ValueError(f"{self.name} has {self.width:,} columns; the limit is {MAX_COLUMNS:,}")
+        heading = Heading(rows, self.width, expected, self.conventions.missing)
+        header, start = heading.find(options.header, titles=options.skip_rows is None)
+        body = [row for row in rows[start:] if len(row) == self.width]
+        used = max(map(filled_width, body), default=self.width)
+        if header is not None:
+            if len(rows[header]) < used or filled_width(rows[header]) > self.width:
+                raise self._ragged(sample[header])
+            self.header = (rows[header] + [""] * self.width)[: self.width]
+            used = max(used, filled_width(self.header))
+        self.spare = self.width - used
+        if start == len(sample):
+            raise self.no_rows()
+        self._first_line = sample[start].line
+        if left := [str(record.line) for place, record in enumerate(sample[:start]) if place != header]:
+            self.notes.append(f"left out above the data: line{'s' * (len(left) > 1)} {', '.join(left)}")
+        self._parser = Parser(body, self.width, self.separator, self.conventions)
+
+    def blocks(self, as_text: Collection[int], rows: int | None) -> Iterator[Block]:
+        line = self._first_line
+        parts = self._parts(line, rows) if rows else iter([(self._rest(line), 0)])
+        part = next(parts, None)
+        while part:
+            (content, size), part = part, next(parts, None)
+            block = self._block(content if part else self._without_total(content), line, as_text)
+            if block.rows:
+                yield block
+            line += size
+
+    def _rest(self, first_line: int) -> memoryview:
+        self._stream.seek(0)
+        content = self._stream.read()
+        if self._encoding != "utf_8":
+            content = content.decode(self._encoding).encode()
+        for start in range(0, len(content) - MAX_LINE, MAX_LINE // 2):
+            if all(content.find(end, start, start + MAX_LINE) < 0 for end in (b"\n", b"\r")):
+                raise long_line(self.name)
+        above = re.match(rb"(?:\xef\xbb\xbf)?(?:[^\r\n]*(?:\r\n|\r|\n)){%d}" % (first_line - 1), content)
+        return memoryview(content)[above.end() if above else len(content) :]
+
+    def _parts(self, first_line: int, rows: int) -> Iterator[tuple[memoryview, int]]:
+        """Runs of whole records, each with its number of lines. Blank lines at the end join the last run."""
+        source = islice(self._lines(), first_line - 1, None)
+        held: list[str] = []
+        while lines := _take(source, rows, _CHUNK_CHARACTERS):
+            if any('"' in line for line in lines):
+                self._finish_record(lines, source)
+            if held and any(line.strip(f" \t\r\n{self.separator}") for line in lines):
+                yield memoryview("".join(held).encode()), len(held)
+                held = lines
+            else:
+                held += ["\n"] * len(lines) if held else lines
+        yield memoryview("".join(held).encode()), len(held)
+
+    def _finish_record(self, lines: list[str], source: Iterator[str]) -> None:
+        """Add lines until no quoted cell is left open."""
+        count = len(lines)
+
+        def more() -> Iterator[str]:
+            for line in source:
+                lines.append(line)
+                yield line
+
+        reader = split(chain(lines[:count], more()), self.separator)
+        for _ in reader:
+            if reader.line_num >= count:  # type: ignore[attr-defined]
+                return
+
+    def _without_total(self, content: memoryview) -> memoryview:
+        tail = bytes(content[-(1 << 20) :])
+        filled = tail.rstrip(b" \t\r\n" + self.separator.encode())
+        start = max(filled.rfind(b"\n"), filled.rfind(b"\r")) + 1
+        last = next(records([filled[start:].decode(errors="replace")], self.separator), None)
+        word, *others = [cell for cell in last.cells if cell] if last else [""]
+        if not (_TOTAL.fullmatch(word) and others and all(map(is_number, others))):
+            return content
+        # A category of that name would have been met before.
+        first_lines = _take(islice(self._lines(), self._first_line - 1, None), _SAMPLE_LINES, _SAMPLE_CHARACTERS)
+        above = [record.cells for record in records(first_lines, self.separator)]
+        if len(above) < 3 or sum(word in row for row in above) > 1:
+            return content
+        note = f"left out below the data: the row {quote(word)}"
+        self.notes += [note] * (note not in self.notes)
+        return content[: len(content) - len(tail) + start]
+
+    def _block(self, content: memoryview, first_line: int, as_text: Collection[int]) -> Block:
+        def numbered() -> Iterator[Record]:
+            return records(lines_of(str(content, "utf_8")), self.separator, first_line)
+
+        def locate(row: int) -> str:
+            return f"line {next(islice(numbered(), row, None)).line}"
+
+        columns = self._parser.parse(content, self.separator, as_text, check=True)
+        if columns is None:
+            tidy = self._tidy(numbered())
+            if not tidy:
+                return Block([], 0, locate)
+            columns = self._parser.parse(memoryview(tidy), "\t", as_text, check=False)
+            if columns is None:
+                raise ValueError(f"{self.name} can't be divided into cells from line {first_line} on")
+        block = Block(columns, len(columns[0].codes if isinstance(columns[0], Texts) else columns[0]), locate)
+        self._check_quotes(block)
+        return block
+
+    def _tidy(self, rows: Iterator[Record]) -> bytes:
+        """The same records, all of one width and fully quoted; a ragged one is refused."""
+        tidy = io.StringIO()
+        writer = csv.writer(tidy, delimiter="\t", lineterminator="\n", quoting=csv.QUOTE_ALL)
+        for record in rows:
+            cells = record.cells
+            if len(cells) != self.width:
+                if len(cells) < self.width - self.spare or filled_width(cells) > self.width:
+                    raise self._ragged(record)
+                cells = (cells + [""] * self.spare)[: self.width]
+            if "\0" in "".join(cells):
+                raise ValueError(
+                    f"{self.name}, line {record.line}: a cell holds a NUL byte; save the file as UTF-8 text"
+                )
+            writer.writerow(cells)
+        return tidy.getvalue().encode()
+
+    def _check_quotes(self, block: Block) -> None:
+        for column, cells in enumerate(block.columns):
+            if isinstance(cells, Texts) and self.separator != " " and re.search("[\r\n]", "".join(cells.values)):
+                rows = [
+                    ("\n" in value or "\r" in value) and value.count(self.separator) >= max(self.width - 1, 2)
+                    for value in cells.values
+                ]
+                if any(rows):
+                    row, _ = cells.first(np.array(rows))
+                    raise self.fault(block, row, column, "a quote opens here and takes in the next row; close it")
+
+    def _ragged(self, record: Record) -> ValueError:
+        if any("\n" in cell or "\r" in cell for cell in record.cells):
+            cure = "a quote on this line may not be closed"
+        elif len(record.cells) > self.width:
+            cure = f"put quotes around a value that holds {self.separator!r}, or name another --separator"
+        else:
+            cure = "write ? for a missing value, or remove the line (--skip-rows N, if it is above the table)"
+        found = f"{len(record.cells)} cell{'s' * (len(record.cells) > 1)} ({quote(self.separator.join(record.cells))})"
+        return ValueError(f"{self.name}, line {record.line}: {found} where other rows have {self.width}; {cure}")
+
+
+def _take(lines: Iterator[str], most: int, characters: int, fewest: int = 1) -> list[str]:
+    """Up to `most` lines that hold anything, or fewer if they are long."""
+    taken = []
+    filled = 0
+    for line in lines:
+        taken.append(line)
+        characters -= len(line)
+        filled += not line.isspace()
+        if filled >= most or (characters < 0 and (filled >= fewest or characters < -4 * MAX_LINE)):
+            break
+    return taken

@@ -1,0 +1,52 @@
+"""Opening a file by what it holds, whatever its name."""
+
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO
+
+from mfsknn.files.delimited import DelimitedGrid
+from mfsknn.files.grid import Grid
+from mfsknn.files.heading import Expected
+from mfsknn.files.options import Options
+from mfsknn.files.parquet import ParquetGrid
+from mfsknn.files.source import Source, encoding_of, open_bytes, read_start, read_whole, source_name
+from mfsknn.files.weka import ARFF_START, ArffGrid
+from mfsknn.files.workbook import sheet_as_text
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_STREAM_SAMPLE = 32 << 20
+
+
+@contextmanager
+def open_grid(source: Source, options: Options, expected: Expected, *, streamed: bool = False) -> Iterator[Grid]:
+    name = source_name(source)
+    with open_bytes(source) as stream:
+        try:
+            yield _grid(name, stream, options, expected, streamed)
+        except csv.Error as error:
+            raise ValueError(f"{name} can't be divided into cells ({error}); a quote may not be closed") from None
+
+
+def _grid(name: str, stream: IO[bytes], options: Options, expected: Expected, streamed: bool) -> Grid:
+    start = read_start(stream, 5)
+    if start == b"PAR1\x15":
+        return ParquetGrid(name, stream, options)
+    if start.startswith(_WORKBOOKS):
+        text = io.BytesIO(sheet_as_text(name, read_whole(stream, name), options))
+        grid = DelimitedGrid(name, text, "utf_8", replace(options, separator="\t"), expected)
+        grid.conventions.usual_decimal = "."
+        return grid
+    content = _whole_lines(read_start(stream, _STREAM_SAMPLE)) if streamed else read_whole(stream, name)
+    encoding = encoding_of(content, name)
+    if ARFF_START.match(content[: 1 << 20].decode(encoding, errors="ignore")):
+        return ArffGrid(name, read_whole(stream, name).decode(encoding), options)
+    return DelimitedGrid(name, stream if streamed else io.BytesIO(content), encoding, options, expected)
+
+
+def _whole_lines(start: bytes) -> bytes:
+    """Cut at a line end and an even length, which splits no character."""
+    end = max(start.rfind(b"\n"), start.rfind(b"\r"))
+    return start[: end + end % 2] if len(start) == _STREAM_SAMPLE and end > 0 else start

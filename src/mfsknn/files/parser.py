@@ -1,0 +1,159 @@
+"""Rows of delimited text to columns, by pandas' C parser on several threads."""
+
+import io
+import os
+import re
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mfsknn.files.grid import Cells, Texts
+from mfsknn.files.numbers import NO_NUMBER, decimal_evidence, is_number
+from mfsknn.files.options import Conventions
+
+_COMMON_GAPS = frozenset({"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"})
+_LINE_END = re.compile(rb"\n")
+_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 4 << 20, 8 << 10
+_MOST_THREADS = 4
+# From version 3.1 pandas rounds correctly by itself, and deprecates the option.
+_EXACT = {} if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1) else {"float_precision": "round_trip"}
+
+
+class Parser:
+    """Guesses from the first rows which columns hold text. A wrong guess costs time only."""
+
+    def __init__(self, sample: list[list[str]], width: int, separator: str, conventions: Conventions) -> None:
+        self._width, self._conventions = width, conventions
+        self._types: dict[int, Any] = {}
+        self._gaps = set(conventions.missing)
+        evidence: list[str] = []
+        for column, cells in enumerate(zip(*sample, strict=True)):
+            distinct = set(cells) - self._gaps
+            odd = [] if _all_floats(distinct) else [cell for cell in distinct if not is_number(cell)]
+            self._gaps.update(cell for cell in odd if cell.lower() in NO_NUMBER)
+            if len(odd) < len(distinct) / 2 and len(evidence) < 10_000:
+                evidence.extend(islice((cell for cell in cells if "." in cell or "," in cell), 50))
+            if not self._gaps.issuperset(odd):
+                self._types[column] = "category" if 2 * len(distinct) < len(cells) else object
+        if width < 1000:  # The parser prepares these anew for each column.
+            self._gaps |= _COMMON_GAPS
+        mark, doubtful = decimal_evidence(evidence)
+        conventions.decimal = conventions.decimal or mark
+        # Where the comma is the decimal mark, cells are divided by semicolons, and 1.234 may be a whole number.
+        if separator == "," or (separator != ";" and doubtful and "." in doubtful):
+            conventions.usual_decimal = "."
+        if conventions.decimal is None and doubtful:
+            if conventions.usual_decimal and "," not in doubtful:
+                conventions.decimal = conventions.usual_decimal
+            else:
+                self._types = dict.fromkeys(range(width), object)
+
+    def parse(self, content: memoryview, separator: str, as_text: Collection[int], check: bool) -> list[Cells] | None:
+        """The columns, or None if the rows aren't even. Unless they are known to be, ask for the `check`."""
+        size = max(_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN * self._width)
+        ends = (_LINE_END.search(content, start) for start in range(size, len(content) - size // 2, size))
+        cuts = sorted({0, len(content), *(end.end() for end in ends if end)})
+        types = dict.fromkeys(as_text, object) | self._types
+        pieces = [content[start:end] for start, end in pairwise(cuts)]
+        columns = self._parse_pieces(pieces, separator, types, check)
+        if columns is None and len(pieces) > 1:
+            # A cut inside a quoted cell fails the piece before it.
+            return self._parse_pieces([content], separator, types, check)
+        return columns
+
+    def _parse_pieces(
+        self, pieces: list[memoryview], separator: str, types: dict[int, Any], check: bool
+    ) -> list[Cells] | None:
+        def first_pass(piece: memoryview) -> list[Cells] | None:
+            return self._parse_piece(bytes(piece), separator, types, check)
+
+        with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+            parts = [part for part in pool.map(first_pass, pieces) if part is not None]
+            if not parts or len(parts) < len(pieces):
+                return None
+            texts = {at for part in parts for at, cells in enumerate(part) if isinstance(cells, Texts)}
+            for piece, part in zip(pieces, parts, strict=True):
+                late = [column for column in texts if not isinstance(part[column], Texts)]
+                for column, cells in self._texts(piece, separator, late).items():
+                    part[column] = cells
+            return parts[0] if len(parts) == 1 else list(pool.map(_joined, zip(*parts, strict=True)))
+
+    def _parse_piece(self, content: bytes, separator: str, types: dict[int, Any], check: bool) -> list[Cells] | None:
+        if b"\0" in content:  # The parser would cut a cell short there.
+            return None
+        gaps = list(self._gaps)
+        try:
+            by_column = {column: gaps for column in range(self._width) if column not in types}
+            frame = self._read(content, separator, dtype=types, na_values=by_column if types else gaps)
+        except (pd.errors.ParserError, pd.errors.EmptyDataError, OverflowError):
+            return None
+        if frame.shape[1] != self._width:
+            return None
+        found = {column: _as_parsed(cells, column in types) for column, cells in frame.items()}
+        again = self._texts(content, separator, [column for column, cells in found.items() if cells is None])
+        columns = [again[column] if cells is None else cells for column, cells in found.items()]
+        return columns if not check or _is_even(columns, content, separator) else None
+
+    def _texts(self, content: bytes | memoryview, separator: str, columns: list[int]) -> dict[int, Texts]:
+        frame = self._read(content, separator, dtype=object, usecols=columns, na_filter=False) if columns else {}
+        return {column: Texts.of(cells) for column, cells in frame.items()}
+
+    def _read(self, content: bytes | memoryview, separator: str, **options: Any) -> pd.DataFrame:
+        return pd.read_csv(
+            io.BytesIO(content),
+            sep=r"\s+" if separator == " " else separator,
+            header=None,
+            skipinitialspace=True,
+            keep_default_na=False,
+            low_memory=False,
+            decimal=self._conventions.decimal or ".",
+            **_EXACT,
+            **options,
+        )
+
+
+def _as_parsed(cells: pd.Series, text: bool) -> Cells | None:
+    """None where the parser lost the spelling: it takes NA for a gap, True for a truth value, 01 for category 1."""
+    if not text:
+        return cells.to_numpy(np.float64) if cells.dtype.kind in "fiu" else None
+    spelled = cells.dtype == object or cells.array.categories.inferred_type == "string"
+    return Texts.of(cells) if spelled else None
+
+
+def _joined(parts: tuple[Any, ...]) -> Cells:
+    if not isinstance(parts[0], Texts):
+        return np.concatenate(parts)
+    codes, values = pd.factorize(np.array([value for part in parts for value in part.values], dtype=object))
+    codes = codes.astype(np.int32)
+    starts = np.cumsum([0, *(len(part.values) for part in parts[:-1])])
+    rows = [codes[start:][part.codes] for start, part in zip(starts, parts, strict=True)]
+    return Texts(np.concatenate(rows), values.tolist())
+
+
+def _is_even(columns: list[Cells], content: bytes, separator: str) -> bool:
+    """Whether surely no row is blank or short. The parser refuses long rows, but pads short ones without a word."""
+    blank = _empty(columns[-1])
+    if not blank.any() or separator == " ":
+        return not blank.any()
+    separators = (len(columns) - 1) * len(blank)
+    for cells in columns:
+        blank = blank & _empty(cells) if blank.any() else blank
+        if isinstance(cells, Texts):
+            separators += int(cells.counts @ [value.count(separator) for value in cells.values])
+    return not blank.any() and np.count_nonzero(np.frombuffer(content, np.uint8) == ord(separator)) == separators
+
+
+def _empty(cells: Cells) -> np.ndarray:
+    return cells.among({""})[cells.codes] if isinstance(cells, Texts) else np.isnan(cells)
+
+
+def _all_floats(cells: Collection[str]) -> bool:
+    try:
+        list(map(float, cells))
+    except ValueError:
+        return False
+    return True

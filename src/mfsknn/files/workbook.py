@@ -1,0 +1,52 @@
+"""A sheet of a workbook as delimited text, so that its table is found by the same rules."""
+
+import csv
+import io
+import zipfile
+from typing import Any
+
+from mfsknn.files.grid import quote
+from mfsknn.files.options import Options
+from mfsknn.files.source import check_expansion
+
+
+def sheet_as_text(name: str, content: bytes, options: Options) -> bytes:
+    """Tab-separated UTF-8 whose line numbers are the sheet's row numbers."""
+    import python_calamine
+
+    try:
+        if content.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                check_expansion(sum(member.file_size for member in archive.infolist()), len(content), name)
+        workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet = _choose(workbook, name, options.sheet)
+        rows = sheet.to_python()
+    except (python_calamine.CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
+        raise ValueError(f"{name} is not a readable workbook ({error}); unpack it or save it as CSV") from None
+    text = io.StringIO()
+    text.write("\n" * (sheet.start[0] if sheet.start else 0))
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerows([_text(cell, options.decimal or ".") for cell in row] for row in rows)
+    return text.getvalue().encode()
+
+
+def _choose(workbook: Any, name: str, wanted: str | int | None) -> Any:
+    names = workbook.sheet_names
+    listed = ", ".join(map(quote, names))
+    if wanted is None:
+        visible = [sheet.name for sheet in workbook.sheets_metadata if str(sheet.visible).endswith(".Visible")]
+        filled = [sheet for sheet in map(workbook.get_sheet_by_name, visible) if sheet.height > 1]
+        if len(filled) > 1:
+            raise ValueError(f"{name} has several sheets ({listed}); choose one with --sheet")
+        return filled[0] if filled else workbook.get_sheet_by_index(0)
+    if wanted in names:
+        return workbook.get_sheet_by_name(wanted)
+    if str(wanted).isdecimal() and int(wanted) < len(names):
+        return workbook.get_sheet_by_index(int(wanted))
+    raise ValueError(f"{name} has no sheet {quote(str(wanted))}; it has {listed}")
+
+
+def _text(cell: object, decimal: str) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    return str(cell)
