@@ -23,7 +23,7 @@ def read_following(grid: Grid, layout: Layout, roles: Roles, rows: int | None) -
         for column in (roles.class_column, roles.id_column, roles.group_column, roles.time_column)
     ]
     trained = [layout.class_column, layout.id_column, layout.group_column, layout.time_column]
-    places = _by_name(grid, layout) if grid.header and layout.header else _by_position(grid, layout, given, trained)
+    places = _places(grid, layout, given, trained)
     label, identity, group, time = (
         own if own is not None or usual is None else places.get(usual)
         for own, usual in zip(given, trained, strict=True)
@@ -58,8 +58,18 @@ def read_following(grid: Grid, layout: Layout, roles: Roles, rows: int | None) -
         raise grid.no_rows()
 
 
-def _by_name(grid: Grid, layout: Layout) -> dict[int, int]:
+def feature_columns(grid: Grid, layout: Layout) -> list[int]:
+    """Where the training file's features stand in this file."""
+    places = _places(grid, layout, [], [])
+    return [places[feature.column] for feature in layout.features]
+
+
+def _places(grid: Grid, layout: Layout, given: list[int | None], trained: list[int | None]) -> dict[int, int]:
     """From the training file's column numbers to this file's."""
+    return _by_name(grid, layout) if grid.header and layout.header else _by_position(grid, layout, given, trained)
+
+
+def _by_name(grid: Grid, layout: Layout) -> dict[int, int]:
     own = set(layout.names)
     places = {}
     for column, name in enumerate(layout.names):

@@ -1,16 +1,18 @@
 """What every file format is reduced to: blocks of columns whose meaning is not yet decided."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mfsknn.files.options import Conventions, Options, column_key
 
+_NEEDS_QUOTES = re.compile(r'["\r\n]')
 _PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u202f\u3000\u200b\ufeff"
 
 
@@ -123,18 +125,27 @@ class Grid(ABC):
     def no_rows(self) -> ValueError:
         return ValueError(f"{self.name} has {'a header but ' if self.header else ''}no rows of data")
 
-    def write(self, file: TextIO, rows: Iterable[Sequence[str]]) -> None:
-        """Write rows under this file's header, in a form that reads back as this file does."""
+    def cells(self) -> np.ndarray:
+        """Every cell as the file spells it, in an object array of rows by columns."""
+        block = self.whole(range(self.width))
+        return np.column_stack([block.texts(column).cells() for column in range(self.width)])
+
+    def line(self, row: Sequence[str]) -> str:
+        """One row of delimited text."""
         separator = "," if self.separator == " " else self.separator
-        special = frozenset(f'{separator}"\r\n')
+        line = separator.join(row)
+        if line.count(separator) >= len(row) or _NEEDS_QUOTES.search(line):
+            special = frozenset(f'{separator}"\r\n')
+            line = separator.join(
+                cell if special.isdisjoint(cell) else '"' + cell.replace('"', '""') + '"' for cell in row
+            )
+        return line + "\n"
 
-        def line(row: Sequence[str]) -> str:
-            cells = (cell if special.isdisjoint(cell) else '"' + cell.replace('"', '""') + '"' for cell in row)
-            return separator.join(cells) + "\n"
-
+    def lines(self, cells: np.ndarray) -> Iterator[str]:
+        """Rows of cells under this file's header, as text that reads back as this file does."""
         if self.header:
-            file.write(line(self.header))
-        file.writelines(map(line, rows))
+            yield self.line(self.header)
+        yield from (self.line(row.tolist()) for row in cells)
 
     @cached_property
     def names(self) -> list[str]:

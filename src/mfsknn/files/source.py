@@ -1,6 +1,7 @@
 """The bytes of a file, a pipe or a gzip archive, within the limits of size."""
 
 import gzip
+import io
 import os
 import sys
 import tempfile
@@ -66,6 +67,14 @@ def read_whole(stream: IO[bytes], name: str) -> bytes:
         check_expansion(stream.tell(), os.fstat(stream.fileno()).st_size, name)
         pieces.append(piece)
     return b"".join(pieces)
+
+
+def read_text(source: Source) -> str:
+    """A whole file that is not a table, with line feeds for line ends."""
+    name = source_name(source)
+    with open_bytes(source) as stream:
+        content = read_whole(stream, name)
+        return io.TextIOWrapper(io.BytesIO(content), encoding_of(content, name)).read().removeprefix("\ufeff")
 
 
 def check_expansion(unpacked: int, packed: int, name: str) -> None:

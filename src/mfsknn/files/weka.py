@@ -1,10 +1,10 @@
 """ARFF, whose header declares the kinds of column."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TextIO
+from collections.abc import Collection, Iterator
 
 import arff
+import numpy as np
 
 from mfsknn.files.grid import Block, Grid, Texts, strip
 from mfsknn.files.options import Options
@@ -59,6 +59,6 @@ class ArffGrid(Grid):
             lambda row: f"line {self._lines[start + row]}",
         )
 
-    def write(self, file: TextIO, rows: Iterable[Sequence[str]]) -> None:
-        file.writelines(line + "\n" for line in self._declarations)
-        file.writelines(",".join(arff.encode_string(cell or "?") for cell in row) + "\n" for row in rows)
+    def lines(self, cells: np.ndarray) -> Iterator[str]:
+        yield from (line + "\n" for line in self._declarations)
+        yield from (",".join(arff.encode_string(cell or "?") for cell in row) + "\n" for row in cells)

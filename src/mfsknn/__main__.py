@@ -1,0 +1,3 @@
+from mfsknn.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,78 @@
+"""The programs `mfs` and `cveval`. Nothing heavy is imported until a command has its arguments."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from mfsknn import __version__
+from mfsknn.cli.arguments import Parser, UsageError
+from mfsknn.cli.commands import COMMANDS, DEFAULT, overview
+from mfsknn.cli.text import printable
+
+BAD_INPUT, BAD_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    name = words.pop(0) if words and words[0] and words[0] in COMMANDS else DEFAULT
+    return _guarded(f"mfs {name}".strip(), name, words)
+
+
+def cveval_main(argv: Sequence[str] | None = None) -> int:
+    return _guarded("cveval", "cveval", list(sys.argv[1:] if argv is None else argv))
+
+
+def _run(program: str, name: str, words: list[str]) -> None:
+    command = COMMANDS.get(name)
+    parser = Parser(program, command.summary if command else None, overview() if name == DEFAULT else None)
+    parser.add_original("-h", "-help", action="help", help="show this text")
+    parser.add_argument("--version", action="version", version=f"mfsknn {__version__}", help="show the version")
+    if command is None:
+        parser.parse([word for word in words if word in parser.flags])
+        raise UsageError(f"the commands are {', '.join(filter(None, COMMANDS))}")
+    module = import_module(f"mfsknn.cli.{command.module}")
+    module.add_arguments(parser)
+    arguments = parser.parse(words)
+    arguments.command = name
+    module.run(arguments)
+
+
+def _guarded(program: str, name: str, words: list[str]) -> int:
+    """Run a command. What a user can cause ends in a message and an exit status, never in a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # What is piped or saved must read back, whatever the locale; a terminal gets what it can show.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    try:
+        try:
+            _run(program, name, words)
+        except SystemExit as stop:  # After the help or the version.
+            if stop.code:
+                raise
+        sys.stdout.flush()
+        return 0
+    except UsageError as error:
+        status, message = BAD_USAGE, f"{error} (see {program} -h)"
+    except (ValueError, TypeError) as error:
+        status, message = BAD_INPUT, str(error)
+    except BrokenPipeError:
+        status, message = CLOSED_PIPE, ""
+    except OSError as error:
+        status, message = BAD_INPUT, f"{error.filename}: " * bool(error.filename) + (error.strerror or str(error))
+    except MemoryError:
+        status, message = BAD_INPUT, "out of memory; use fewer rows or columns, or a machine with more"
+    except KeyboardInterrupt:
+        status, message = INTERRUPTED, "interrupted"
+    _settle_output()
+    if message:
+        print(f"{program}: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    return status
+
+
+def _settle_output() -> None:
+    """Drop what can't be written, or the interpreter would complain of it on leaving."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

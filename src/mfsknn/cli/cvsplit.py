@@ -1,0 +1,85 @@
+"""mfs cvsplit: folds as files."""
+
+import re
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mfsknn.atomic import atomic_write, check_outputs
+from mfsknn.cli.arguments import Parser, UsageError, add_json, add_seed, fraction, whole_number
+from mfsknn.cli.reading import add_column_flags, add_data, add_file_flags, describe, training_keywords
+from mfsknn.cli.text import counted, listed, say, say_json
+
+if TYPE_CHECKING:
+    from mfsknn.evaluation.folds import Split
+    from mfsknn.files import Table
+
+
+def add_fold_flags(parser: Parser) -> None:
+    """With `folds_of`, for every command that must make the folds that this one makes."""
+    parser.add_argument("--folds", type=whole_number(2), metavar="N", help="number of folds (default: 10)")
+    parser.add_argument("--repeats", type=whole_number(1), default=1, metavar="N", help="rounds of folds (default: 1)")
+    parser.add_argument("--test", type=fraction, metavar="SHARE", dest="test_share", help="one split, such as 0.3")
+
+
+def folds_of(table: "Table", arguments: Namespace) -> list["Split"]:
+    import pandas as pd
+
+    from mfsknn.evaluation.folds import make_folds
+
+    if arguments.folds and arguments.test_share:
+        raise UsageError("give --folds or --test, not both")
+    return make_folds(
+        pd.factorize(table.y)[0],
+        seed=arguments.seed,
+        folds=arguments.folds or 10,
+        repeats=arguments.repeats,
+        test_share=arguments.test_share,
+        groups=None if table.groups is None else pd.factorize(table.groups)[0],
+        times=table.times,
+    )
+
+
+def add_arguments(parser: Parser) -> None:
+    add_data(parser, with_class=True)
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write to")
+    add_fold_flags(parser)
+    add_seed(parser)
+    add_json(parser)
+    add_column_flags(parser)
+    add_file_flags(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from mfsknn.files.labels import NO_LABEL
+    from mfsknn.files.reader import open_file, split_keywords, table_of
+
+    options, roles = split_keywords(class_column=arguments.class_column, **training_keywords(arguments))
+    with open_file(arguments.data, options, roles) as grid:
+        table = table_of(grid, roles)
+        cells = grid.cells()
+    labels = cells[:, grid.find(arguments.class_column)]
+    cells = cells[[label not in NO_LABEL for label in labels]]
+    splits = folds_of(table, arguments)
+    files = {
+        arguments.out / f"{side}.{number}": rows
+        for number, split in enumerate(splits)
+        for side, rows in zip(("train", "test"), split, strict=True)
+    }
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    check_outputs(files, [arguments.data])
+    # A loop over train.* would mix them with the new folds, and they are not ours to delete.
+    stale = sorted(
+        path.name for path in set(arguments.out.iterdir()) - set(files) if re.fullmatch(r"(train|test)\.\d+", path.name)
+    )
+    if stale:
+        raise ValueError(f"{arguments.out} holds folds of another split ({listed(stale, 4)}); remove them first")
+    for path, rows in files.items():
+        with atomic_write(path) as file:
+            file.writelines(grid.lines(cells[rows]))
+    if arguments.json:
+        sizes = {str(path): len(rows) for path, rows in files.items()}
+        say_json({"data": table.summary(), "seed": arguments.seed, "splits": len(splits), "files": sizes})
+    else:
+        written = f"Wrote {counted(len(splits), 'pair')} of files, from train.0 and test.0, to {arguments.out}"
+        say([*describe(table), written, f"Seed: {arguments.seed}"])

@@ -1,0 +1,55 @@
+"""Users' text, made safe for a terminal or a spreadsheet."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import IO, Any
+
+# Control codes but tab and line feed, and the marks that reverse the direction of text.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_SIGNED_NUMBER = re.compile(r"[+-]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+
+
+def printable(text: str) -> str:
+    """With control codes spelled out, as in \\x1b."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(lines: Iterable[str], file: IO[str] | None = None) -> None:
+    """Print lines that may hold users' text."""
+    (file or sys.stdout).writelines(printable(line).replace("\n", "\\n") + "\n" for line in lines)
+
+
+def say_json(record: dict[str, Any]) -> None:
+    print(json.dumps(record, allow_nan=False))
+
+
+def write_values(file: IO[str], lines: Iterable[str]) -> None:
+    """Write whole lines of data as they are; only a terminal gets control codes spelled out."""
+    file.writelines(map(printable, lines) if file.isatty() else lines)
+
+
+def spreadsheet_safe(cell: str) -> str:
+    """A CSV cell that no spreadsheet takes for a formula."""
+    risky = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
+    return "'" + cell if risky and not _SIGNED_NUMBER.fullmatch(cell) else cell
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.2f}%"
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table's lines: the first column to the left, the others to the right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in cells]

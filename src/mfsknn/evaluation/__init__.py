@@ -1,0 +1,1 @@
+"""Folds, and the errors measured on them."""
