@@ -113,9 +113,9 @@ def selection_path(gaps, labels, direction, patience, metric="euclidean", groups
     while len(current) < len(everything) if forward else len(current) > 1:
         options = [current ^ {column} for column in sorted(everything - current if forward else current)]
         scores = [accuracy(option) for option in options]
+        if len(path) - first_best([*(score for _, score in path), max(scores)]) > patience:
+            break
         current = options[first_best(scores)]
         path.append((current, scores[first_best(scores)]))
-        if len(path) - 1 - first_best([score for _, score in path]) > patience:
-            break
     best = max(score for _, score in path)
     return path, sorted(min((columns for columns, score in path if score >= best - TIE), key=len))

@@ -6,15 +6,14 @@ import reference
 from tables import KINDS, PLAIN_KINDS, make_table
 
 from mfsknn.search import METRICS, VOTE, Engine, Members, Space, forest
-from mfsknn.table.scaling import SCALES, Scaling, column_extremes
+from mfsknn.table.scaling import SCALES
 
 ENGINES = [Engine("scan", 1), Engine("tree", 2), Engine("auto", 3)]
 SIZES = [2, 3, 31, 32, 33, 63, 64, 65, 130, 257, 700, 1100]
 
 
 def space_of(table, scale="minmax"):
-    scaling = Scaling.fit(table.train, table.categorical, scale, column_extremes(table.train))
-    return Space(table.train.copy(), table.labels, table.classes, scaling)
+    return Space.fitted(table.train.copy(), table.labels, table.classes, table.categorical, scale)
 
 
 def case(seed):

@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from mfsknn.estimators.classic import KNNClassifier, MFSClassifier, SequentialNNClassifier
     from mfsknn.files import read_table
 
 # Exported lazily: importing scikit-learn takes longer than a small job on the command line.
 _HOMES = {
+    "KNNClassifier": "mfsknn.estimators.classic",
+    "MFSClassifier": "mfsknn.estimators.classic",
+    "SequentialNNClassifier": "mfsknn.estimators.classic",
     "read_table": "mfsknn.files",
 }
-__all__ = ["read_table"]
+__all__ = ["KNNClassifier", "MFSClassifier", "SequentialNNClassifier", "read_table"]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from mfsknn.compiling import INLINED_OPTIONS, inlined
+from mfsknn.compiling import INLINED_OPTIONS, inlined, signed, unsigned
 from mfsknn.search.distance import exact_distance
 from mfsknn.search.lanes import add_atomically
 from mfsknn.search.layout import TIE, VOTE, Array, Measure, Points, Probes, Query, Rows, Scratch, Subsets
@@ -65,31 +65,31 @@ class Shortlist(NamedTuple):
 
 @inlined
 def _row_of(points: Points, point: int) -> int:
-    return np.uint32(points.rows[points.first[point]] if len(points.boxes) else point)
+    return unsigned(points.rows[points.first[point]] if len(points.boxes) else point)
 
 
 @inlined
 def _keep_within_limit(shortlist: Shortlist, scratch: Scratch) -> tuple[int, bool]:
     """Drop points that a later, nearer one ruled out, and label the rest. Returns how many, and if of one class."""
-    kept, mixed = np.uint64(0), False
+    kept, mixed = unsigned(0), False
     for entry in range(shortlist.found):
         if scratch.distances[entry] <= shortlist.limit:
             scratch.found[kept], scratch.counts[kept] = scratch.found[entry], scratch.counts[entry]
             scratch.labels[kept] = shortlist.rows.labels[_row_of(shortlist.points, scratch.found[entry])]
             mixed |= scratch.labels[kept] != scratch.labels[0]
-            kept += np.uint64(1)
-    return np.int64(kept), not mixed
+            kept += unsigned(1)
+    return signed(kept), not mixed
 
 
 @inlined
 def _reaches_plateau(shortlist: Shortlist) -> bool:
-    return shortlist.query.horizon < np.inf and shortlist.limit > 0.99
+    return bool(shortlist.query.horizon < np.inf and shortlist.limit > 0.99)
 
 
 @inlined
 def _measure_exactly(shortlist: Shortlist, scratch: Scratch, kept: int) -> int:
     """Replace rough distances by exact ones. Returns the number of entries."""
-    rows, values, number = shortlist.rows, shortlist.probes.values, np.uint64(shortlist.number)
+    rows, values, number = shortlist.rows, shortlist.probes.values, unsigned(shortlist.number)
     for entry in range(kept):
         row = _row_of(shortlist.points, scratch.found[entry])
         scratch.distances[entry] = exact_distance(shortlist.measure, shortlist.subsets, rows, row, values, number)
@@ -114,11 +114,11 @@ def _sorted_entries(shortlist: Shortlist, scratch: Scratch) -> int:
     """Exact distances, nearest first. A Shell sort needs no memory and is quick on the long runs that ties make."""
     entries = _measure_exactly(shortlist, scratch, _keep_within_limit(shortlist, scratch)[0])
     distances, found, counts, labels = scratch.distances, scratch.found, scratch.counts, scratch.labels
-    gap = np.uint64(1)
-    while gap * np.uint64(9) < entries:
-        gap = gap * np.uint64(3) + np.uint64(1)
+    gap = unsigned(1)
+    while gap * unsigned(9) < entries:
+        gap = gap * unsigned(3) + unsigned(1)
     while gap:
-        for entry in range(gap, np.uint64(entries)):
+        for entry in range(gap, unsigned(entries)):
             held = distances[entry], found[entry], counts[entry], labels[entry]
             to = entry
             while to >= gap and distances[to - gap] > held[0]:
@@ -127,7 +127,7 @@ def _sorted_entries(shortlist: Shortlist, scratch: Scratch) -> int:
                 counts[to], labels[to] = counts[source], labels[source]
                 to = source
             distances[to], found[to], counts[to], labels[to] = held
-        gap //= np.uint64(3)
+        gap //= unsigned(3)
     return entries
 
 
@@ -176,13 +176,13 @@ def _record_votes(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
     for entry in range(entries):
         label = scratch.labels[entry]
         if scratch.tally[label]:
-            vote = np.int64(scratch.tally[label] / tied * VOTE + 0.5)
+            vote = signed(scratch.tally[label] / tied * VOTE + 0.5)
             add_atomically(answer.votes, (ballot, shortlist.number, label), copies * vote)
             scratch.tally[label] = 0
 
 
 def _record_shares(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
-    entries, number = _sorted_entries(shortlist, scratch), np.uint64(shortlist.number)
+    entries, number = _sorted_entries(shortlist, scratch), unsigned(shortlist.number)
     if entries == 0:
         return
     shares, labels, counts, tally = answer.shares, scratch.labels, scratch.counts, scratch.tally
@@ -210,13 +210,13 @@ def _record_shares(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
 def _span(points: Points, point: int) -> tuple[int, int]:
     """Where `_row_at` finds the rows of a point."""
     if len(points.boxes):
-        return np.int64(points.first[point]), np.int64(points.first[point + 1])
-    return np.int64(point), np.int64(point) + 1
+        return signed(points.first[point]), signed(points.first[point + 1])
+    return signed(point), signed(point) + 1
 
 
 @inlined
 def _row_at(points: Points, place: int) -> int:
-    return np.int64(points.rows[place]) if len(points.boxes) else place
+    return signed(points.rows[place]) if len(points.boxes) else place
 
 
 def _record_credits(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
@@ -226,7 +226,7 @@ def _record_credits(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None
         total += scratch.counts[entry] * _weight(answer.by_distance, scratch, entry) * (1.0 if entry < inner else share)
     for entry in range(outer):
         part = _weight(answer.by_distance, scratch, entry) * (1.0 if entry < inner else share) / total
-        credit = np.int64(part * VOTE + 0.5) * shortlist.subsets.copies[shortlist.member]
+        credit = signed(part * VOTE + 0.5) * shortlist.subsets.copies[shortlist.member]
         for place in range(*_span(shortlist.points, scratch.found[entry])):
             row = _row_at(shortlist.points, place)
             if not shortlist.query.skip_from <= row < shortlist.query.skip_to:

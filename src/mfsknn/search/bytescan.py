@@ -1,6 +1,6 @@
-"""The scan's first pass on bytes, for Euclidean distances between plain numbers: four times the columns per instruction.
+"""The scan's first pass on bytes, for Euclidean distances between plain numbers: four columns for the price of one.
 
-Rows and queries are moved into the box around the training rows, which shortens no bound's target, and rounded to a
+Rows and queries are moved into the box around the training rows, which lengthens no distance, and rounded to a
 grid. By the triangle inequality a distance on the grid exceeds the true one by at most the two rounding errors, which
 are measured rather than assumed. That sum is the `blur`.
 """

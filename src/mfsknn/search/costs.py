@@ -6,6 +6,7 @@ or arrays, in Python and in kernels.
 
 from typing import Any
 
+import numpy as np
 from numba.extending import register_jitable
 
 from mfsknn.compiling import INLINED_OPTIONS
@@ -52,4 +53,11 @@ def building(rows: int, width: Any) -> Any:
 
 def descent_guess(leaves: int, width: Any, k: int) -> Any:
     """A tree search per query, until one has been watched: about right for real tables, hopeful for noise."""
-    return QUERY + visit(width) * (3 + k / 8 + (2.0 ** (width / 2.5).clip(max=30)).clip(max=2 * leaves))
+    return QUERY + visit(width) * (3 + k / 8 + np.minimum(2.0 ** np.minimum(width / 2.5, 30), 2 * leaves))
+
+
+def member_guess(rows: int, width: int, queries: int) -> float:
+    """One 1-NN member per query, by the cheaper way."""
+    leaves = -(-rows // LEAF)
+    by_scan = QUERY + 2 * visit(width) + float_scan(EUCLIDEAN, leaves, width, width)
+    return float(min(by_scan, descent_guess(leaves, width, 1) + building(rows, width) / max(queries, 1)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mfsknn.compiling import inlined
+from mfsknn.compiling import inlined, unsigned
 from mfsknn.search.distance import combine
 from mfsknn.search.lanes import Vector, bits, greater, lesser, load, load_repeated, repeated, store, where
 from mfsknn.search.layout import LEAF, MISMATCH, Measure, Points, Query, Scratch
@@ -45,12 +45,12 @@ def descend(measure: Measure, query: Query, points: Points, scratch: Scratch) ->
             scratch.trail[level, 1] = (1 << points.children[node, 1]) - 1
         while True:
             bounds = load(scratch.levels, (level, 0), LEAF)
-            marks = scratch.trail[np.uint64(level), 1] & bits(bounds <= limit)
+            marks = scratch.trail[unsigned(level), 1] & bits(bounds <= limit)
             if marks:
                 break
             level -= 1
             if level < 0:
                 return limit, found, visits
         lane = nearest_lane(bounds, marks)
-        scratch.trail[np.uint64(level), 1] = marks ^ (1 << lane)
-        target = scratch.trail[np.uint64(level), 0] + lane
+        scratch.trail[unsigned(level), 1] = marks ^ (1 << lane)
+        target = scratch.trail[unsigned(level), 0] + lane

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from mfsknn.compiling import inlined
+from mfsknn.compiling import inlined, unsigned
 from mfsknn.search.lanes import Vector, greater, magnitude, multiply_add, where
 from mfsknn.search.layout import CHEBYSHEV, CLIP, EUCLIDEAN, MANHATTAN, MISMATCH, Array, Measure, Rows, Subsets
 
@@ -25,7 +25,7 @@ def difference(a: float, b: float, factor: float, ceiling: float) -> float:
 @inlined
 def exact_distance(measure: Measure, subsets: Subsets, rows: Rows, row: int, values: Array, query: int) -> float:
     total = 0.0
-    for position in range(np.uint64(measure.start), np.uint64(measure.start + measure.width)):
+    for position in range(unsigned(measure.start), unsigned(measure.start + measure.width)):
         column = subsets.columns[position]
         gap = difference(values[query, column], rows.values[row, column], rows.factors[column], rows.ceilings[column])
         if measure.metric == CHEBYSHEV:

@@ -1,9 +1,12 @@
 """The questions that the search layer answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from mfsknn.progress import ignore_progress
+from mfsknn.search import costs, stepwise
 from mfsknn.search.answers import Answer, Credits, Neighbours, Shares, Votes
 from mfsknn.search.layout import METRICS, VOTE, Array
 from mfsknn.search.members import Members
@@ -20,10 +23,29 @@ class Engine:
 
     algorithm: str = "auto"
     n_jobs: int | None = -1
+    advance: Callable[[float], None] = ignore_progress  # told of members times queries, as they are answered
 
     def add_votes(self, space: Space, queries: Queries, members: Members, metric: str, votes: Array) -> None:
         """Add each 1-NN member's VOTE to `votes`: int64 (ballots, queries, classes)."""
         self._search(space, _counting(space, queries, metric), members, metric, 1, Votes(votes))
+
+    def step_votes(
+        self, space: Space, queries: Queries, metric: str, given: Array, changed: Array, adding: bool
+    ) -> Array:
+        """The 1-NN vote on `given` with each of `changed` added, or dropped: (changed, queries, classes), unscaled."""
+        width = len(given) + (1 if adding else -1)
+        incremental = stepwise.cycles_per_query(space.count, len(given), len(changed), adding)
+        separate = len(changed) * costs.member_guess(space.count, width, len(queries.chosen))
+        if self.algorithm == "auto" and incremental < separate:
+            code, threads = METRICS.index(metric), thread_count(self.n_jobs)
+            counts = stepwise.stepwise_counts(space, queries, code, given, changed, adding, threads)
+            self.advance(len(changed) * len(queries.chosen))
+            return counts
+        repeated = np.broadcast_to(given, (len(changed), len(given)))
+        draws = np.column_stack([repeated, changed]) if adding else repeated[repeated != changed[:, None]]
+        votes = np.zeros((len(changed), len(queries), len(space.class_counts)), np.int64)
+        self.add_votes(space, queries, Members(draws.reshape(-1, width), separate=True), metric, votes)
+        return votes
 
     def shares(
         self, space: Space, queries: Queries, member: Members, metric: str, ks: Array, by_distance: bool
@@ -47,12 +69,13 @@ class Engine:
     ) -> tuple[Array, Array]:
         """The distances and row numbers of the k nearest. Every query must have k rows allowed."""
         shape = len(queries), k
-        answer = Neighbours(np.require(ids, np.int64, "CW"), np.empty(shape, np.int64), np.empty(shape))
+        answer = Neighbours(np.require(ids, np.int64, ["C", "W"]), np.empty(shape, np.int64), np.empty(shape))
         self._search(space, queries, member, metric, k, answer)
         return answer.distances, answer.rows
 
     def _search(self, space: Space, queries: Queries, members: Members, metric: str, k: int, answer: Answer) -> None:
-        Plan(space, members, queries, METRICS.index(metric), k, answer).run(self.algorithm, thread_count(self.n_jobs))
+        plan = Plan(space, members, queries, METRICS.index(metric), k, answer, self.algorithm)
+        plan.run(thread_count(self.n_jobs), self.advance)
 
 
 def _counting(space: Space, queries: Queries, metric: str) -> Queries:

@@ -82,7 +82,11 @@ def _lanewise(function: Any, arity: int, build: Callable[..., Any], result: Any 
 
     typers = {1: lambda a: typed(a), 2: lambda a, b: typed(a, b), 3: lambda a, b, c: typed(a, b, c)}
     type_callable(function)(lambda _: typers[arity])
-    shapes = {1: [(Lanes,)], 2: [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)], 3: [(Lanes,) * 3]}
+    shapes: dict[int, Any] = {
+        1: [(Lanes,)],
+        2: [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)],
+        3: [(Lanes,) * 3],
+    }
     for shape in shapes[arity]:
         lower_builtin(function, *shape)(lower)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfsknn.compiling import inlined, kernel
+from mfsknn.compiling import inlined, kernel, signed
 from mfsknn.search import costs
 from mfsknn.search.answers import Answer, Shortlist, record
 from mfsknn.search.bytescan import bound_leaves_by_bytes, grid_step, pack_points
@@ -129,8 +129,8 @@ def search(
             for lane in range(lanes):
                 if load_atomically(task.stop, (0,)):
                     return
-                number = np.int64(task.chosen[answered])
-                skip_from, skip_to = np.int64(probes.skips[number, 0]), np.int64(probes.skips[number, 1])
+                number = signed(task.chosen[answered])
+                skip_from, skip_to = signed(probes.skips[number, 0]), signed(probes.skips[number, 1])
                 query = Query(lane, skip_from, skip_to, horizon_of(scratch, lane))
                 if descending:
                     limit, found, visits = descend(measure, query, points, scratch)

@@ -1,6 +1,7 @@
 """Split one search among threads, and choose scan or tree for each member."""
 
 import threading
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -29,9 +30,11 @@ class Plan:
     """One search. Like a skier who rents until buying would have been cheaper, a member is scanned until the scans,
     past and ahead, cost more than building and searching its tree. The kernel counts the work, so ties count too."""
 
-    def __init__(self, space: Space, members: Members, queries: Queries, metric: int, k: int, answer: Answer) -> None:
+    def __init__(
+        self, space: Space, members: Members, queries: Queries, metric: int, k: int, answer: Answer, algorithm: str
+    ) -> None:
         self.space, self.members, self.queries = space, members, queries
-        self.metric, self.k, self.answer = metric, k, answer
+        self.metric, self.k, self.answer, self.algorithm = metric, k, answer, algorithm
         self.grove = space.forest.grove(members)
         self.kind = (metric, k, members.size)
         self.wanted, leaves, widths = len(queries.chosen), len(space.points.fill), members.widths
@@ -53,10 +56,14 @@ class Plan:
         self._shared_trees: dict[int, Points] = {}
         self._building = threading.Lock()
 
-    def run(self, algorithm: str, threads: int) -> None:
+    def run(self, threads: int, advance: Callable[[float], None]) -> None:
         if self.wanted == 0:
             return
-        self.algorithm = algorithm
+
+        def answer(piece: Piece, stop: Array) -> None:
+            self._answer(piece, stop)
+            advance(len(piece.members) * len(piece.chosen) * self.members.count / len(self.scans))
+
         everyone, chosen = np.arange(len(self.scans)), self.queries.chosen
         if threads == 1 or self.cycles < costs.THREAD:
             pieces = [Piece(everyone, chosen)]
@@ -67,7 +74,7 @@ class Plan:
             # Each piece packs the table into bytes anew, which 1,000 queries outweigh.
             step = TILE * -(-self.wanted // (TILE * self._piece_count(threads, self.wanted // 1000)))
             pieces = [Piece(everyone, chosen[start : start + step]) for start in range(0, self.wanted, step)]
-        run_pieces(self._answer, pieces, threads, self.cycles)
+        run_pieces(answer, pieces, threads, self.cycles)
 
     def _piece_count(self, threads: int, most: int) -> int:
         """A few pieces a thread even out the load, if each is still worth a call."""

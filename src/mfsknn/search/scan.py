@@ -6,7 +6,7 @@ and reads the unused lanes of a leaf: both can only make a low too low, which co
 
 import numpy as np
 
-from mfsknn.compiling import inlined
+from mfsknn.compiling import inlined, signed, unsigned
 from mfsknn.search.distance import INFINITY, capped, combine, squared, unsquared, widened
 from mfsknn.search.lanes import bits, greater, lesser, load, load_repeated, lowest_bit, repeated, store
 from mfsknn.search.layout import CHEBYSHEV, EUCLIDEAN, MANHATTAN, TILE, Measure, Points, Query, Scratch
@@ -106,10 +106,10 @@ def list_leaves(measure: Measure, leaves: int, scratch: Scratch, lanes: int, ran
     for leaf in range(leaves):
         marks = bits(load(scratch.lows, (leaf, 0), TILE) <= reaches) & used
         while marks:
-            marked = np.uint64(lowest_bit(marks))
+            marked = unsigned(lowest_bit(marks))
             marks &= marks - 1
-            scratch.listed[marked, scratch.listed[marked, np.uint64(leaves)]] = leaf
-            scratch.listed[marked, np.uint64(leaves)] += 1
+            scratch.listed[marked, scratch.listed[marked, unsigned(leaves)]] = leaf
+            scratch.listed[marked, unsigned(leaves)] += 1
             total += 1
     return total
 
@@ -119,18 +119,18 @@ def sweep(
     measure: Measure, query: Query, points: Points, scratch: Scratch, bounded: bool
 ) -> tuple[np.float32, int, int]:
     """Shortlist for one query: from the listed leaves if `bounded`, else from all. Returns limit, found, visits."""
-    leaves, lane, visits = len(points.fill), np.uint64(query.lane), 0
+    leaves, lane, visits = len(points.fill), unsigned(query.lane), 0
     guessing = bounded
     limit = scratch.guesses[lane] if guessing else query.horizon
     while True:
         start_shortlist(measure, scratch)
         found, reach, reached = 0, INFINITY, np.float32(-1)
-        for turn in range(np.int64(scratch.listed[lane, leaves]) if guessing else leaves):
-            leaf = np.int64(scratch.listed[lane, turn]) if guessing else turn
+        for turn in range(signed(scratch.listed[lane, leaves]) if guessing else leaves):
+            leaf = signed(scratch.listed[lane, turn]) if guessing else turn
             if bounded and (turn or not guessing):
                 if limit != reached:
                     reach, reached = _reach(measure.metric, limit, scratch.blurs[lane]), limit
-                if scratch.lows[np.uint64(leaf), lane] > reach:
+                if scratch.lows[unsigned(leaf), lane] > reach:
                     continue
             limit, found = visit(measure, query, points, scratch, leaf, limit, found)
             visits += 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mfsknn.compiling import inlined
+from mfsknn.compiling import inlined, signed, unsigned
 from mfsknn.search.distance import INFINITY, capped, combine, widened
 from mfsknn.search.lanes import Vector, bits, load, load_repeated, lowest_bit, repeated, smallest, store, where
 from mfsknn.search.layout import DEEPEST, LEAF, Array, Measure, Points, Query, Scratch
@@ -29,7 +29,7 @@ def _rows_before(rows: Array, start: int, stop: int, row: int) -> int:
 def _allowed_rows(points: Points, point: int, query: Query) -> int:
     if len(points.boxes) == 0:
         return 0 if query.skip_from <= point < query.skip_to else 1
-    start, stop = np.int64(points.first[point]), np.int64(points.first[point + 1])
+    start, stop = signed(points.first[point]), signed(points.first[point + 1])
     if query.skip_from == query.skip_to:
         return stop - start
     skipped = _rows_before(points.rows, start, stop, query.skip_to)
@@ -41,12 +41,12 @@ def _replace_largest(heap: Array, size: int, distance: np.float32) -> None:
     """`heap[size]` is below every distance, so that the last parent needs no test for a second child."""
     parent, child = 0, 1
     while child < size:
-        child += heap[np.uint64(child + 1)] > heap[np.uint64(child)]
-        if heap[np.uint64(child)] <= distance:
+        child += heap[unsigned(child + 1)] > heap[unsigned(child)]
+        if heap[unsigned(child)] <= distance:
             break
-        heap[np.uint64(parent)] = heap[np.uint64(child)]
+        heap[unsigned(parent)] = heap[unsigned(child)]
         parent, child = child, 2 * child + 1
-    heap[np.uint64(parent)] = distance
+    heap[unsigned(parent)] = distance
 
 
 @inlined
@@ -81,10 +81,10 @@ def visit(
         point = leaf * LEAF + lane
         count = _allowed_rows(points, point, query)
         if count:
-            distance = scratch.levels[DEEPEST, np.uint64(lane)]
-            scratch.found[np.uint64(found)] = point
-            scratch.distances[np.uint64(found)] = distance
-            scratch.counts[np.uint64(found)] = count
+            distance = scratch.levels[DEEPEST, unsigned(lane)]
+            scratch.found[unsigned(found)] = point
+            scratch.distances[unsigned(found)] = distance
+            scratch.counts[unsigned(found)] = count
             found += 1
             if distance < scratch.heap[0]:
                 while count and distance < scratch.heap[0]:

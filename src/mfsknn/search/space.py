@@ -1,12 +1,13 @@
 """Training rows and queries, each kept exactly and as float32 coordinates."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from mfsknn.compiling import kernel
+from mfsknn.compiling import kernel, unsigned
 from mfsknn.search.forest import Forest
 from mfsknn.search.layout import CLIP, LEAF, SYMBOL, Array, Points, Probes, Rows, aligned
 from mfsknn.table.scaling import Scaling, column_extremes
@@ -27,13 +28,13 @@ def _narrow(
         for column in range(values.shape[1]):
             centre, factor, missing = centres[column], factors[column], False
             for step in range(count):
-                value = values[np.uint64(start + step), column]
+                value = values[unsigned(start + step), column]
                 coordinate = (value - centre) * factor
                 coordinate = -CLIP if coordinate < -CLIP else CLIP if coordinate > CLIP else coordinate
                 if categorical[column]:
                     coordinate = (value + 3) * SYMBOL  # a category unseen in training has the code -1
                 missing |= math.isnan(value)
-                leaves[leaf, column, np.uint64(lane + step)] = SYMBOL if math.isnan(value) else coordinate
+                leaves[leaf, column, unsigned(lane + step)] = SYMBOL if math.isnan(value) else coordinate
             symbolic[column] |= missing
         start += count
 
@@ -69,17 +70,26 @@ class Space:
     """Labelled rows under one scaling. It takes over `values` and `labels`, and may change them."""
 
     def __init__(self, values: Array, labels: Array, classes: int, scaling: Scaling, extremes: Array | None = None):
-        self._values, self._labels = np.require(values, np.float64, "CW"), np.require(labels, np.uint32, "CW")
+        self._values, self._labels = (
+            np.require(values, np.float64, ["C", "W"]),
+            np.require(labels, np.uint32, ["C", "W"]),
+        )
         self.scaling, self.count = scaling, len(values)
         self.class_counts = np.bincount(self._labels, minlength=classes)
         # Removing rows leaves the extremes and the marks of symbols too wide, which costs time but no accuracy.
-        self._extremes = column_extremes(self._values) if extremes is None else extremes
+        self.extremes = column_extremes(self._values) if extremes is None else extremes
         self._symbolic = scaling.categorical.copy()
         self._ceilings = np.where(scaling.categorical, 1.0, np.inf)
-        self._centres = np.fmin(np.fmax(_typical(self._values), self._extremes[0]), self._extremes[1])
+        self._centres = np.fmin(np.fmax(_typical(self._values), self.extremes[0]), self.extremes[1])
         self._centres[np.isnan(self._centres)] = 0
         self._leaves = _empty_leaves(*values.shape)
         self._refresh(0)
+
+    @classmethod
+    def fitted(cls, values: Array, labels: Array, classes: int, categorical: Array, scale: str) -> "Space":
+        """The rows under a scaling of their own."""
+        extremes = column_extremes(values)
+        return cls(values, labels, classes, Scaling.fit(values, categorical, scale, extremes), extremes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Space, (self.values, self.labels, len(self.class_counts), self.scaling)
@@ -98,7 +108,8 @@ class Space:
     def _refresh(self, start: int) -> None:
         """Bring all that is derived up to date, after the rows from `start` on have been added."""
         self._coordinates(self.values, start, self._leaves, self._symbolic)
-        extent = (self._extremes - self._centres) * self.scaling.factors
+        self.derived: dict[Hashable, Any] = {}  # what a voter has computed from these rows, until they change
+        extent = (self.extremes - self._centres) * self.scaling.factors
         # The byte grid needs its box to hold the origin; fmin and fmax also clear the NaN of an empty column.
         extent[0], extent[1] = np.fmin(extent[0], 0), np.fmax(extent[1], 0)
         extent = extent.clip(-CLIP, CLIP).astype(np.float32)
@@ -106,22 +117,25 @@ class Space:
         fill = np.full(-(-self.count // LEAF), LEAF, np.int32)
         fill[-1:] = (self.count - 1) % LEAF + 1
         self.points = Points(self._leaves[: len(fill)], fill, _NO_ROWS, _NO_ROWS, _NO_BOXES, _NO_CHILDREN)
+        self.forget_trees()
+
+    def forget_trees(self) -> None:
         self.forest = Forest()
 
     def queries(self, values: Array, skips: Array | None = None) -> Queries:
         """Prepare encoded rows. `skips` gives each a range of training rows that it may not use."""
         if self.scaling.blank.any():
             values = np.where(self.scaling.blank, np.nan, values)
-        values = np.require(values, np.float64, "CW")
+        values = np.require(values, np.float64, ["C", "W"])
         leaves, symbolic = _empty_leaves(*values.shape), self._symbolic.copy()
         self._coordinates(values, 0, leaves, symbolic)
-        skips = np.zeros((len(values), 2), np.int32) if skips is None else np.require(skips, np.int32, "CW")
+        skips = np.zeros((len(values), 2), np.int32) if skips is None else np.require(skips, np.int32, ["C", "W"])
         probes = Probes(values, leaves, skips, symbolic, np.zeros(len(values), bool))
         return Queries(probes, np.arange(len(values), dtype=np.uint32))
 
     def encloses(self, values: Array) -> Array:
         """For each row, whether no training row differs from it by more than 1 in any column."""
-        furthest = np.fmax(values - self._extremes[0], self._extremes[1] - values) * self.scaling.factors
+        furthest = np.fmax(values - self.extremes[0], self.extremes[1] - values) * self.scaling.factors
         return ~((furthest > 1 + 1e-12) & ~self.scaling.categorical).any(axis=1)
 
     def add(self, values: Array, labels: Array) -> None:
@@ -132,7 +146,7 @@ class Space:
         self.count = stop
         self.class_counts = self.class_counts + np.bincount(labels, minlength=len(self.class_counts))
         added = column_extremes(self._values[start:stop])
-        self._extremes = np.array([np.fmin(self._extremes[0], added[0]), np.fmax(self._extremes[1], added[1])])
+        self.extremes = np.array([np.fmin(self.extremes[0], added[0]), np.fmax(self.extremes[1], added[1])])
         self._refresh(start)
 
     def remove(self, rows: Array) -> tuple[Array, Array]:

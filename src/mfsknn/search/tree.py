@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mfsknn.compiling import inlined, kernel
+from mfsknn.compiling import inlined, kernel, signed, unsigned
 from mfsknn.search.lanes import load, smallest
 from mfsknn.search.layout import LEAF, MISMATCH, Array, Points, Rows, aligned
 
 _FEWEST_CHILDREN = 8
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MIXER = unsigned(0x9E3779B97F4A7C15)
 
 
 def build_tree(rows: Rows, leaves: Array, columns: Array, times: Array) -> Points:
@@ -48,23 +48,23 @@ def _merge(
 ) -> int:
     """Give rows with the same class and the same bits in `columns` the same point. Returns how many points."""
     for row in range(len(labels)):
-        mixed = np.uint64(labels[row]) * _MIXER
+        mixed = unsigned(labels[row]) * _MIXER
         for offset in range(len(columns)):
             mixed ^= bits[row, columns[offset]]
-            mixed = (mixed ^ (mixed >> np.uint64(32))) * _MIXER
+            mixed = (mixed ^ (mixed >> unsigned(32))) * _MIXER
         hashes[row] = mixed
-    mask, distinct = np.uint64(len(table) - 1), 0
+    mask, distinct = unsigned(len(table) - 1), 0
     for row in range(len(labels)):
-        slot = (hashes[row] >> np.uint64(33)) & mask
+        slot = (hashes[row] >> unsigned(33)) & mask
         while table[slot]:
             other = examples[table[slot] - np.uint32(1)]
             if hashes[other] == hashes[row]:
-                unequal = np.uint64(labels[other] ^ labels[row])
+                unequal = unsigned(labels[other] ^ labels[row])
                 for offset in range(len(columns)):
                     unequal |= bits[other, columns[offset]] ^ bits[row, columns[offset]]
                 if unequal == 0:
                     break
-            slot = (slot + np.uint64(1)) & mask
+            slot = (slot + unsigned(1)) & mask
         if table[slot] == 0:
             examples[distinct], sizes[distinct] = row, 0
             distinct += 1
@@ -84,14 +84,14 @@ def _choose_cut(
     for offset in range(len(times)):
         spread = 0.0
         for sample in range(half):
-            first, second = np.uint64(start + sample * stride), np.uint64(start + (sample + half) * stride)
+            first, second = unsigned(start + sample * stride), unsigned(start + (sample + half) * stride)
             gap = np.float64(abs(coordinates[offset, order[first]] - coordinates[offset, order[second]]))
             spread += 1.0 if gap >= MISMATCH else gap * gap
         if spread * times[offset] > widest:
             best, widest = offset, spread * times[offset]
     total = 0.0
     for sample in range(2 * half):
-        total += coordinates[max(best, 0), order[np.uint64(start + sample * stride)]]
+        total += coordinates[max(best, 0), order[unsigned(start + sample * stride)]]
     return best, total / (2 * half)
 
 
@@ -119,7 +119,7 @@ def _split(
     filled, waiting, start = 0, 1, 0
     pending[0, 0], pending[0, 1], pending[0, 2] = len(order), 0, 0  # stop, depth, depth of the cut before
     while waiting:
-        stop, depth, cut_depth = np.int64(pending[waiting - 1, 0]), pending[waiting - 1, 1], pending[waiting - 1, 2]
+        stop, depth, cut_depth = signed(pending[waiting - 1, 0]), pending[waiting - 1, 1], pending[waiting - 1, 2]
         size = stop - start
         if size <= LEAF:
             # Outliers split off one by one would otherwise take a leaf each.
@@ -135,17 +135,17 @@ def _split(
             if offset >= 0 or samples == size:
                 break
             samples = size
-        low, high = np.uint64(start), np.uint64(0)
+        low, high = unsigned(start), unsigned(0)
         if offset >= 0:
-            for place in range(np.uint64(start), np.uint64(stop)):
+            for place in range(unsigned(start), unsigned(stop)):
                 point = order[place]
-                below = np.uint64(coordinates[np.uint64(offset), point] <= pivot)
+                below = unsigned(coordinates[unsigned(offset), point] <= pivot)
                 order[low] = spare[high] = point
                 low += below
-                high += np.uint64(1) - below
+                high += unsigned(1) - below
             for place in range(high):
                 order[low + place] = spare[place]
-        middle = np.int64(low) if start < np.int64(low) < stop else start + size // 2
+        middle = signed(low) if start < signed(low) < stop else start + size // 2
         pending[waiting - 1, 1], pending[waiting - 1, 2] = depth + 1, depth + 1
         pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = middle, depth + 1, cut_depth
         waiting += 1
@@ -161,7 +161,7 @@ def _assemble(tree: Points, coordinates: Array, order: Array, cuts: Array, point
         start, fill = cuts[leaf, 0], cuts[leaf + 1, 0] - cuts[leaf, 0]
         tree.fill[leaf] = fill
         for lane in range(LEAF):
-            point = order[np.uint64(start + min(lane, fill - 1))]
+            point = order[unsigned(start + min(lane, fill - 1))]
             for offset in range(width):
                 tree.leaves[leaf, offset, lane] = coordinates[offset, point]
             tree.first[leaf * LEAF + lane] = placed

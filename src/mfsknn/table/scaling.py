@@ -25,7 +25,7 @@ def _widen(values: Array, lowest: Array, highest: Array) -> None:
 
 def column_extremes(values: Array) -> Array:
     """The lowest and highest value of each column, (2, columns); NaN for a column without any."""
-    values, columns = np.require(values, np.float64, "CW"), values.shape[1]
+    values, columns = np.require(values, np.float64, ["C", "W"]), values.shape[1]
     # Narrow rows are folded into longer ones, which fill the vector registers.
     fold = max(1, min(len(values), 256 // columns))
     folded = len(values) // fold * fold
@@ -57,3 +57,8 @@ class Scaling:
         spreads[categorical] = 1
         factors = np.divide(1, spreads, out=np.zeros(len(spreads)), where=spreads > _SMALLEST_SPREAD)
         return cls(categorical, factors, np.isnan(extremes[0]))
+
+    def completed_by(self, later: "Scaling") -> "Scaling":
+        """This scaling, with the later one's for the columns that hadn't varied."""
+        factors = np.where((self.factors == 0) | self.blank, later.factors, self.factors)
+        return Scaling(later.categorical, factors, self.blank & later.blank)

@@ -1,0 +1,121 @@
+"""What all the estimators share."""
+
+from dataclasses import fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import column_or_1d, validate_data
+
+from mfsknn.models.model import Model
+from mfsknn.models.settings import RUN_OPTIONS, Settings
+from mfsknn.search import Array
+
+
+class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
+    """The fitted state is one `Model`, replaced whole by `fit`; the fitted attributes are views of it."""
+
+    _mode: ClassVar[Any]
+    _fitted: Model
+
+    def _keep(self, keywords: dict[str, Any]) -> None:
+        for name, value in keywords.items():
+            if name not in ("self", "__class__"):
+                setattr(self, name, value)
+
+    def _built(self, kind: Any) -> Any:
+        """A mode or settings from the keywords of the same names."""
+        return kind(**{field.name: getattr(self, field.name) for field in fields(kind) if hasattr(self, field.name)})
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in self.__dict__
+
+    @property
+    def _model(self) -> Model:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
+        return self._fitted
+
+    def _adopt(self, model: Model) -> Self:
+        self._fitted, self.n_features_in_ = model, model.schema.width
+        if model.schema.names is None:
+            self.__dict__.pop("feature_names_in_", None)
+        else:
+            self.feature_names_in_ = np.array(model.schema.names, object)
+        return self
+
+    def _ready_for(self, X: Any) -> Model:
+        """The model, once X's columns match it. Keywords that change no answer may be set after fitting."""
+        model = self._model
+        same_array = type(X) is np.ndarray and X.shape[1:] == (model.schema.width,) and model.schema.names is None
+        if not same_array and len(getattr(X, "shape", "2D")) == 2:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        model.run_with(**{name: getattr(self, name) for name in RUN_OPTIONS})
+        return model
+
+    def _labels(self, y: Any) -> Any:
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        labels = np.asarray(y)
+        if labels.dtype.kind in "US" and isinstance(y, list | tuple) and not all(isinstance(label, str) for label in y):
+            labels = np.asarray(y, object)  # or NumPy would turn NaN and numbers into text
+        return labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Keep the rows, and choose whatever is "auto". Tuning leaves out each of `groups` as a whole."""
+        mode, settings = self._built(self._mode), self._built(Settings)
+        return self._adopt(Model.train(mode, settings, X, self._labels(y), groups=groups))
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Add rows. New classes and categories may arrive at any time, so `classes` is optional."""
+        if self.__sklearn_is_fitted__():
+            self._ready_for(X).add(X, self._labels(y), classes=classes)
+            return self
+        mode, settings = self._built(self._mode), self._built(Settings)
+        return self._adopt(Model.train(mode, settings, X, self._labels(y), classes=classes, streaming=True))
+
+    def remove(self, ids: Any) -> Self:
+        """Drop the rows with these `row_ids_`."""
+        self._model.remove(ids)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self._ready_for(X).predict(X)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Vote shares, a column for each of `classes_`."""
+        return self._ready_for(X).predict_proba(X)
+
+    @property
+    def classes_(self) -> Array:
+        return self._model.classes
+
+    @property
+    def row_ids_(self) -> Array:
+        """The ids of the rows held, oldest first."""
+        return np.sort(self._model.ids)
+
+    @property
+    def seed_(self) -> int:
+        """The `random_state` that repeats this fit."""
+        return self._model.seed
+
+    @property
+    def metric_(self) -> str:
+        return str(self._model.fit.chosen["metric"])
+
+    @property
+    def cv_results_(self) -> dict[str, Any]:
+        """Each candidate's tuning score and the rows that it was judged on, for `pandas.DataFrame`."""
+        results = self._model.fit.results or {"mean_test_score": [], "rank_test_score": [], "n_rows": []}
+        parameters = {
+            name.removeprefix("param_"): cells for name, cells in results.items() if name.startswith("param_")
+        }
+        settings = [dict(zip(parameters, values, strict=True)) for values in zip(*parameters.values(), strict=True)]
+        return {"params": settings} | {name: np.array(cells) for name, cells in results.items()}

@@ -1,0 +1,1 @@
+"""The classifiers, each written once for the command line and the estimators."""

@@ -1,0 +1,123 @@
+"""What every mode can be told, checked once."""
+
+import secrets
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from mfsknn.search import ALGORITHMS, METRICS, Array, Engine
+from mfsknn.table.scaling import SCALES
+from mfsknn.tuning.scoring import SCORINGS
+
+SEEDS = 2**32
+RUN_OPTIONS = ("algorithm", "n_jobs", "verbose")
+
+
+def check_count(name: str, value: Any, least: int = 1, most: float = np.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        span = f"of at least {least}" if most == np.inf else f"from {least} to {most:,}"
+        raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
+    return int(value)
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    if not isinstance(value, str | bool | np.bool_) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_columns(numbers: Any, dimensions: int, columns: int) -> None:
+    is_array = isinstance(numbers, np.ndarray) and numbers.dtype.kind in "iu" and numbers.ndim == dimensions
+    if not (is_array and numbers.size and numbers.min() >= 0 and numbers.max() < columns):
+        raise ValueError(f"The columns searched are not among the table's {columns}.")
+
+
+def is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def is_fraction(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1
+
+
+def listed(name: str, value: Any) -> list[Any]:
+    """A value, or several to choose from."""
+    values = list(value) if np.iterable(value) and not isinstance(value, str) else [value]
+    if not values:
+        raise ValueError(f"{name} is an empty list.")
+    return values
+
+
+def fresh_seed() -> int:
+    return secrets.randbelow(2**31)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The estimators' common keywords; docs/python.md describes them."""
+
+    metric: Any = "euclidean"
+    scale: str = "minmax"
+    categorical_features: Any = "auto"
+    cv: Any = "race"
+    scoring: str = "accuracy"
+    class_prior: Any = None
+    algorithm: str = "auto"
+    window: int | None = None
+    n_jobs: int | None = -1
+    random_state: Any = None
+    verbose: bool = False
+
+    def __post_init__(self) -> None:
+        for metric in () if is_auto(self.metric) else listed("metric", self.metric):
+            check_choice("metric", metric, METRICS)
+        check_choice("scale", self.scale, SCALES)
+        check_choice("scoring", self.scoring, SCORINGS)
+        check_choice("algorithm", self.algorithm, ALGORITHMS)
+        if isinstance(self.cv, str):
+            check_choice("cv", self.cv, ("race", "loo"))
+        elif isinstance(self.cv, Integral):
+            check_count("cv, as a number of folds,", self.cv, 2)
+        elif not ((is_fraction(self.cv) and self.cv < 1) or hasattr(self.cv, "split") or np.iterable(self.cv)):
+            raise ValueError(f"cv must be 'race', 'loo', a number of folds, a fraction or a splitter, not {self.cv!r}.")
+        if isinstance(self.class_prior, str):
+            check_choice("class_prior", self.class_prior, ("balanced",))
+        if self.window is not None:
+            check_count("window", self.window)
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
+            raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores, not {self.n_jobs!r}.")
+        if not isinstance(self.random_state, np.random.RandomState | np.random.Generator | None):
+            check_count("random_state", self.random_state, 0, SEEDS - 1)
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those to choose from, in order of preference."""
+        return [metric for metric in METRICS if is_auto(self.metric) or metric in listed("metric", self.metric)]
+
+    @property
+    def engine(self) -> Engine:
+        return Engine(self.algorithm, self.n_jobs)
+
+    def seed(self, is_random: bool) -> int:
+        """A mode that draws nothing at random repeats without being given a seed."""
+        if self.random_state is None:
+            return fresh_seed() if is_random else 0
+        if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
+            return int(self.random_state.random() * SEEDS)
+        return int(self.random_state)
+
+    def wanted_shares(self, classes: Array) -> Array | None:
+        """The class prior, by class code."""
+        prior = self.class_prior
+        if prior is None or isinstance(prior, str):
+            return None if prior is None else np.ones(len(classes))
+        if hasattr(prior, "to_dict"):  # a pandas series, as from value_counts
+            prior = prior.to_dict()
+        if isinstance(prior, Mapping):
+            prior = [prior.get(label, np.nan) for label in classes.tolist()]
+        shares = np.asarray(prior, np.float64)
+        if shares.shape != classes.shape or not (np.isfinite(shares) & (shares > 0)).all():
+            raise ValueError(f"class_prior needs a positive share for each of the classes {classes.tolist()[:20]}.")
+        return shares

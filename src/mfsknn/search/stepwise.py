@@ -1,0 +1,148 @@
+"""1-NN votes for every subset that is one column away from a given one, by incremental float64 distances.
+
+Each query takes one pass over the given columns, which leaves a floor under every candidate's distance to each row.
+Only the few rows whose floor is low enough are then measured, for all candidates at once. Nothing is subtracted from
+a sum, which would break ties through rounding: a row keeps its largest term apart from the rest, so that dropping a
+column is `rest + (largest - term)`, a sum of parts that are never negative.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mfsknn.compiling import inlined, kernel
+from mfsknn.search.distance import difference
+from mfsknn.search.lanes import load_atomically
+from mfsknn.search.layout import CHEBYSHEV, EUCLIDEAN, TIE, Array, Probes, Rows
+from mfsknn.search.space import Queries, Space
+from mfsknn.search.threads import run_pieces
+
+
+class Step(NamedTuple):
+    metric: int
+    adding: bool
+    given: Array  # column numbers
+    given_values: Array  # (given, rows)
+    changed: Array  # the column that each candidate adds or drops
+    changed_values: Array  # (rows, changed)
+    factors: Array  # of the changed columns
+    ceilings: Array
+    counts: Array  # the answer: nearest rows by (query, class, candidate)
+
+
+@inlined
+def _term(metric: int, a: float, b: float, factor: float, ceiling: float) -> float:
+    gap = difference(a, b, factor, ceiling)
+    return gap * gap if metric == EUCLIDEAN else gap
+
+
+@inlined
+def _larger(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@inlined
+def _smaller(a: float, b: float) -> float:
+    return a if a < b else b
+
+
+@inlined
+def _joined(metric: int, a: float, b: float) -> float:
+    return _larger(a, b) if metric == CHEBYSHEV else a + b
+
+
+@inlined
+def _changed_distance(step: Step, own: Array, row: int, candidate: int, floor: float, largest: float) -> float:
+    value = step.changed_values[row, candidate]
+    term = _term(step.metric, own[candidate], value, step.factors[candidate], step.ceilings[candidate])
+    if step.adding:
+        return _joined(step.metric, floor, term)
+    if step.metric == CHEBYSHEV:
+        return floor if term == largest else largest
+    return floor + (largest - term)
+
+
+@inlined
+def _lay_floors(step: Step, rows: Rows, probes: Probes, number: int, floors: Array, largest: Array) -> None:
+    for row in range(len(floors)):
+        floors[row] = largest[row] = 0
+    for place in range(len(step.given)):
+        column = step.given[place]
+        own, factor, ceiling = probes.values[number, column], rows.factors[column], rows.ceilings[column]
+        for row in range(len(floors)):
+            term = _term(step.metric, own, step.given_values[place, row], factor, ceiling)
+            if step.adding:
+                floors[row] = _joined(step.metric, floors[row], term)
+            else:
+                floors[row] = _joined(step.metric, floors[row], _smaller(term, largest[row]))
+                largest[row] = _larger(term, largest[row])
+    for row in range(probes.skips[number, 0], probes.skips[number, 1]):
+        floors[row] = np.nan  # fails every comparison
+
+
+@kernel
+def _count_nearest(
+    step: Step, rows: Rows, probes: Probes, chosen: Array, by_row: Array, by_candidate: Array, near: Array, stop: Array
+) -> None:
+    floors, largest, own, best = by_row[0], by_row[1], by_candidate[0], by_candidate[1]
+    tolerance = (1 + TIE) * (1 + TIE) if step.metric == EUCLIDEAN else 1 + TIE
+    for turn in range(len(chosen)):
+        if load_atomically(stop, (0,)):
+            return
+        number = chosen[turn]
+        _lay_floors(step, rows, probes, number, floors, largest)
+        for candidate in range(len(best)):
+            own[candidate], best[candidate] = probes.values[number, step.changed[candidate]], np.inf
+        reach, measured = np.inf, 0
+        for row in range(len(floors)):
+            floor, top = floors[row], largest[row]
+            if floor <= reach:
+                for candidate in range(len(best)):
+                    distance = _changed_distance(step, own, row, candidate, floor, top)
+                    best[candidate] = _smaller(distance * tolerance, best[candidate])
+                near[measured] = row
+                measured += 1
+                if measured % 4 == 0:  # the maximum doesn't vectorise, so let it lag
+                    reach = 0.0
+                    for candidate in range(len(best)):
+                        reach = _larger(best[candidate], reach)
+        for entry in range(measured):
+            kept = near[entry]
+            floor, top, counts = floors[kept], largest[kept], step.counts[number, rows.labels[kept]]
+            if floor <= reach:
+                for candidate in range(len(best)):
+                    counts[candidate] += _changed_distance(step, own, kept, candidate, floor, top) <= best[candidate]
+
+
+def cycles_per_query(rows: int, given: int, candidates: int, adding: bool) -> float:
+    """With few columns given, the floors rule out few rows."""
+    unpruned = 1 / (1 + 2 * given * given) if adding else 0.01
+    return rows * (2 + 0.4 * given) + 2 * candidates * min(rows, 40 + rows * unpruned)
+
+
+def stepwise_counts(
+    space: Space, queries: Queries, metric: int, given: Array, changed: Array, adding: bool, threads: int
+) -> Array:
+    """How many of the nearest rows each class has: (candidates, queries, classes)."""
+    rows, counts = space.rows, np.zeros((len(queries), len(space.class_counts), len(changed)))
+    given, changed = given.astype(np.uint32), changed.astype(np.uint32)
+    given_values, changed_values = np.take(rows.values.T, given, axis=0), np.take(rows.values, changed, axis=1)
+    step = Step(
+        metric,
+        adding,
+        given,
+        np.ascontiguousarray(given_values),
+        changed,
+        np.ascontiguousarray(changed_values),
+        rows.factors[changed],
+        rows.ceilings[changed],
+        counts,
+    )
+
+    def answer(chosen: Array, stop: Array) -> None:
+        by_row, by_candidate = np.empty((2, space.count)), np.empty((2, len(changed)))
+        _count_nearest(step, rows, queries.probes, chosen, by_row, by_candidate, np.empty(space.count, np.uint32), stop)
+
+    cycles = len(queries.chosen) * cycles_per_query(space.count, len(given), len(changed), adding)
+    run_pieces(answer, np.array_split(queries.chosen, threads), threads, cycles)
+    return counts.transpose(2, 0, 1)

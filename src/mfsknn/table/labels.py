@@ -1,0 +1,40 @@
+"""Class labels and groups as codes."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mfsknn.table.scaling import Array
+
+
+def encode_labels(labels: Any, rows: int, name: str = "y") -> tuple[Array, Array]:
+    """The distinct values in sorted order, and each row's place among them."""
+    cells = np.asarray(labels)
+    if cells.shape != (rows,):
+        raise ValueError(
+            f"Found input variables with inconsistent numbers of samples: X has {rows}, {name} has shape {cells.shape}."
+        )
+    codes, distinct = pd.factorize(cells, sort=True)
+    if rows and codes.min() < 0:
+        raise ValueError(f"Input {name} contains NaN: row {np.argmax(codes < 0)} has no value. Leave such rows out.")
+    return np.asarray(distinct, cells.dtype), codes
+
+
+def check_classes(classes: Array) -> None:
+    values = classes.tolist() if classes.dtype.kind in "Ofc" else []
+    texts = sum(isinstance(value, str) for value in values)
+    if 0 < texts < len(values):
+        raise ValueError("Unknown label type: the labels mix text with other values. Convert them to one type.")
+    for value in values:
+        if isinstance(value, complex) or (isinstance(value, Real) and value % 1 != 0):
+            raise ValueError(f"Unknown label type: continuous. {value} is not a class; bin or convert the labels.")
+
+
+def merge_classes(known: Array, arriving: Array) -> Array:
+    """The sorted union, which is `known` itself if nothing is new."""
+    if set(arriving.tolist()) <= set(known.tolist()):
+        return known
+    check_classes(np.array([*known.tolist(), *arriving.tolist()], object))
+    return np.union1d(known, arriving)

@@ -1,0 +1,168 @@
+"""What each column is, decided on the training rows, and rows encoded accordingly."""
+
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mfsknn.table.columns import Categories, Columns, Dates
+from mfsknn.table.scaling import Array
+
+LARGEST_NUMBER = 1e150  # squares of differences must fit float64
+MOST_CATEGORIES = 4_000_000  # codes must stay distinct in float32
+MOST_COLUMNS = 1_000_000
+_TRUTH = {"1": "True", "0": "False", "true": "True", "false": "False", "TRUE": "True", "FALSE": "False"}
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Encoded rows are float64: numbers as they are, dates in seconds, categories as codes, NaN for missing."""
+
+    width: int
+    names: tuple[str, ...] | None
+    # By column number. A code is a place in the list; None marks one that no row uses any more.
+    categories: dict[int, list[str | None]]
+    dates: frozenset[int]
+    _codes: dict[int, dict[str | None, int]] = field(default_factory=dict, repr=False, compare=False)
+
+    @classmethod
+    def fit(cls, table: Any, categorical_features: Any = "auto") -> tuple["Schema", Array]:
+        columns = Columns.of(table)
+        rows, width = columns.values.shape
+        if rows == 0 or width == 0:
+            noun = "sample(s)" if width else "feature(s)"
+            raise ValueError(f"Found array with 0 {noun} (shape={(rows, width)}) while a minimum of 1 is required.")
+        if width > MOST_COLUMNS:
+            raise ValueError(f"The table has {width:,} columns; the limit is {MOST_COLUMNS:,}.")
+        declared = _declared(categorical_features, columns.names, width)
+        schema = cls(width, columns.names, {position: [] for position in declared}, frozenset())
+        return schema._learn(columns, np.ones(width, bool))
+
+    @property
+    def categorical(self) -> Array:
+        marks = np.zeros(self.width, bool)
+        marks[list(self.categories)] = True
+        return marks
+
+    def name_of(self, position: int) -> str:
+        return self.names[position] if self.names else f"x{position}"
+
+    def encode(self, table: Any) -> Array:
+        """Rows to predict. A category unseen in training becomes -1."""
+        columns = self._matching(table)
+        return self._fill(columns, {position: columns.categories(position) for position in self.categories})
+
+    def extended(self, table: Any, blank: Array) -> tuple["Schema", Array]:
+        """Rows to add, and the schema with their new categories. Columns still `blank` take their kind from them."""
+        return self._learn(self._matching(table), blank)
+
+    def decode(self, values: Array) -> pd.DataFrame:
+        """Encoded training rows with their original values; categories come back as text."""
+        frame = pd.DataFrame(values, columns=[self.name_of(position) for position in range(self.width)], copy=True)
+        for position, texts in self.categories.items():
+            codes = np.nan_to_num(values[:, position], nan=-1).astype(np.int64)
+            frame.isetitem(position, np.array([*texts, None], object)[codes])
+        for position in self.dates:
+            frame.isetitem(position, pd.to_datetime((values[:, position] * 1e6).round(), unit="us"))
+        return frame
+
+    def without_unused(self, values: Array) -> "Schema":
+        """Forget the categories that only removed rows had. Codes stay as they are."""
+        categories = {}
+        for position, texts in self.categories.items():
+            used = np.isin(np.arange(len(texts)), values[:, position])
+            categories[position] = [text if is_used else None for text, is_used in zip(texts, used, strict=True)]
+        return replace(self, categories=categories, _codes={})
+
+    def _matching(self, table: Any) -> Columns:
+        columns = Columns.of(table)
+        if columns.values.shape[1] != self.width:
+            raise ValueError(f"X has {columns.values.shape[1]} features, but the model is expecting {self.width}.")
+        return columns
+
+    def _learn(self, columns: Columns, undecided: Array) -> tuple["Schema", Array]:
+        categories, dates = dict(self.categories), set(self.dates)
+        for position, column in columns.others.items():
+            if undecided[position] and position not in categories:
+                if isinstance(column, Dates):
+                    dates.add(position)
+                elif column.stray is not None:
+                    raise self._not_a_number(position, column.stray)
+                else:
+                    categories[position] = []
+        read = {position: columns.categories(position) for position in categories}
+        lookups = dict(self._codes)
+        for position, column in read.items():
+            texts = column.texts
+            if categories[position]:
+                texts = [text for text, code in zip(texts, self._lookup(position, texts), strict=True) if code < 0]
+            if texts:
+                # Sorted, so that codes don't depend on the order of the rows.
+                categories[position] = [*categories[position], *sorted(set(texts))]
+                lookups.pop(position, None)
+            if len(categories[position]) > MOST_CATEGORIES:
+                raise ValueError(f"Column {self.name_of(position)!r} has over {MOST_CATEGORIES:,} categories. Drop it.")
+        schema = Schema(self.width, self.names, categories, frozenset(dates), lookups)
+        return schema, schema._fill(columns, read)
+
+    def _lookup(self, position: int, texts: list[str]) -> list[int]:
+        codes = self._codes.get(position)
+        if codes is None:
+            codes = {text: code for code, text in enumerate(self.categories[position])}
+            if codes.keys() <= {"True", "False", None}:
+                codes |= {alias: codes[truth] for alias, truth in _TRUTH.items() if truth in codes}
+            self._codes[position] = codes
+        return [codes.get(text, -1) for text in texts]
+
+    def _fill(self, columns: Columns, read: dict[int, Categories]) -> Array:
+        values = columns.values
+        for position, column in read.items():
+            values[:, position] = np.array([*self._lookup(position, column.texts), np.nan])[column.codes]
+        for position, other in columns.others.items():
+            if position not in read:
+                values[:, position] = other.seconds if isinstance(other, Dates) else self._numbers(position, other)
+        flat = values.reshape(-1)
+        if flat.size and (np.fmax.reduce(flat) > LARGEST_NUMBER or np.fmin.reduce(flat) < -LARGEST_NUMBER):
+            row, position = np.argwhere(np.abs(values) > LARGEST_NUMBER)[0]
+            raise ValueError(
+                f"Input X contains infinity or a value too large: {values[row, position]} in row {row}, column "
+                f"{self.name_of(position)!r}. Numbers must lie within ±{LARGEST_NUMBER}; use NaN for a missing one."
+            )
+        return values
+
+    def _numbers(self, position: int, column: Categories) -> Array:
+        """Numbers that arrive as text, booleans or a categorical dtype."""
+        numbers = []
+        for text in column.texts:
+            try:
+                numbers.append(float({"True": 1, "False": 0}.get(text, text)))
+            except ValueError:
+                raise self._not_a_number(position, text) from None
+        return np.array([*numbers, np.nan])[column.codes]
+
+    def _not_a_number(self, position: int, text: str) -> ValueError:
+        kind = "dates" if position in self.dates else "numbers"
+        return ValueError(
+            f"Column {self.name_of(position)!r} holds {kind}, but also the text {text!r}. Convert it, use NaN for a "
+            "missing value, or fit with the column in categorical_features."
+        )
+
+
+def _declared(features: Any, names: tuple[str, ...] | None, width: int) -> list[int]:
+    """The columns named, numbered or masked as categorical, beyond those that hold text."""
+    if features is None or (isinstance(features, str) and features in ("auto", "all")):
+        return list(range(width)) if features == "all" else []
+    if isinstance(features, str) or not np.iterable(features):
+        raise ValueError(f"categorical_features must be 'auto', 'all' or a list of columns, not {features!r}.")
+    listed = list(features)
+    if listed and all(isinstance(feature, bool | np.bool_) for feature in listed):
+        if len(listed) != width:
+            raise ValueError(f"categorical_features is a mask of {len(listed)} values for {width} columns.")
+        return np.flatnonzero(listed).tolist()
+    positions = {name: position for position, name in enumerate(names or ())}
+    for feature in listed:
+        if feature not in positions and not (isinstance(feature, Integral) and -width <= int(feature) < width):
+            raise ValueError(f"categorical_features names {feature!r}, which is not a column of X.")
+    return sorted({positions[feature] if feature in positions else int(feature) % width for feature in listed})

@@ -1,0 +1,1 @@
+"""Ask candidates for their votes, score them, and choose among them."""
