@@ -24,19 +24,19 @@ def run(arguments: Namespace) -> None:
 
     with opened(arguments, *arguments.ignore) as grid:
         block = grid.whole(range(grid.width))
-    skipped = grid.declared_categorical | {grid.find(column) for column in arguments.ignore}
+        skipped = grid.declared_categorical | {grid.find(column) for column in arguments.ignore}
 
-    def extreme(column: int) -> tuple[str, float | str | None]:
-        kind = None if column in skipped else decide_kind(grid, block, column, None)
-        if kind not in ("numeric", "date"):
-            return "?", None
-        values = convert(grid, block, column, kind)[1]
-        present = np.flatnonzero(~np.isnan(values))
-        row = present[(np.argmin if arguments.command == "min" else np.argmax)(values[present])]
-        texts = block.texts(column)
-        return texts.values[texts.codes[row]], values[row].item().isoformat() if kind == "date" else values[row].item()
+        def extreme(column: int) -> tuple[str, float | str | None]:
+            kind = None if column in skipped else decide_kind(grid, block, column, None)
+            if kind not in ("numeric", "date"):
+                return "?", None
+            values = convert(grid, block, column, kind)[1]
+            present = np.flatnonzero(~np.isnan(values))
+            row = present[(np.argmin if arguments.command == "min" else np.argmax)(values[present])]
+            texts, value = block.texts(column), values[row].item()
+            return texts.values[texts.codes[row]], value.isoformat() if kind == "date" else value
 
-    found = for_each_column(grid, block, range(grid.width), extreme)
+        found = for_each_column(grid, block, range(grid.width), extreme)
     if arguments.json:
         say_json({arguments.command: {grid.names[column]: value for column, (_, value) in found.items()}})
     else:

@@ -15,7 +15,7 @@ from mfsknn.files.numbers import is_number
 from mfsknn.files.options import Options
 from mfsknn.files.parser import Parser
 from mfsknn.files.records import Record, choose_separator, lines_of, records, split, usual_width
-from mfsknn.files.source import MAX_LINE, long_line
+from mfsknn.files.source import MAX_LINE, long_line, read_whole
 
 MAX_COLUMNS = 250_000
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES = 1000, 400_000, 25
@@ -89,15 +89,14 @@ class DelimitedGrid(Grid):
             line += size
 
     def _rest(self, first_line: int) -> memoryview:
-        self._stream.seek(0)
-        content = self._stream.read()
+        content = read_whole(self._stream, self.name)
         if self._encoding != "utf_8":
-            content = content.decode(self._encoding).encode()
+            content = memoryview(str(content, self._encoding).encode())
         for start in range(0, len(content) - MAX_LINE, MAX_LINE // 2):
-            if all(content.find(end, start, start + MAX_LINE) < 0 for end in (b"\n", b"\r")):
+            if not re.search(rb"[\r\n]", content[start : start + MAX_LINE]):
                 raise long_line(self.name)
         above = re.match(rb"(?:\xef\xbb\xbf)?(?:[^\r\n]*(?:\r\n|\r|\n)){%d}" % (first_line - 1), content)
-        return memoryview(content)[above.end() if above else len(content) :]
+        return content[above.end() if above else len(content) :]
 
     def _parts(self, first_line: int, rows: int) -> Iterator[tuple[memoryview, int]]:
         """Runs of whole records, each with its number of lines. Blank lines at the end join the last run."""

@@ -17,36 +17,28 @@ from mfsknn.files.weka import ARFF_START, ArffGrid
 from mfsknn.files.workbook import sheet_as_text
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_STREAM_SAMPLE = 32 << 20
 
 
 @contextmanager
-def open_grid(source: Source, options: Options, expected: Expected, *, streamed: bool = False) -> Iterator[Grid]:
+def open_grid(source: Source, options: Options, expected: Expected) -> Iterator[Grid]:
     name = source_name(source)
     with open_bytes(source) as stream:
         try:
-            yield _grid(name, stream, options, expected, streamed)
+            yield _grid(name, stream, options, expected)
         except csv.Error as error:
             raise ValueError(f"{name} can't be divided into cells ({error}); a quote may not be closed") from None
 
 
-def _grid(name: str, stream: IO[bytes], options: Options, expected: Expected, streamed: bool) -> Grid:
+def _grid(name: str, stream: IO[bytes], options: Options, expected: Expected) -> Grid:
     start = read_start(stream, 5)
     if start == b"PAR1\x15":
         return ParquetGrid(name, stream, options)
     if start.startswith(_WORKBOOKS):
-        text = io.BytesIO(sheet_as_text(name, read_whole(stream, name), options))
+        text = io.BytesIO(sheet_as_text(name, bytes(read_whole(stream, name)), options))
         grid = DelimitedGrid(name, text, "utf_8", replace(options, separator="\t"), expected)
         grid.conventions.usual_decimal = "."
         return grid
-    content = _whole_lines(read_start(stream, _STREAM_SAMPLE)) if streamed else read_whole(stream, name)
-    encoding = encoding_of(content, name)
-    if ARFF_START.match(content[: 1 << 20].decode(encoding, errors="ignore")):
-        return ArffGrid(name, read_whole(stream, name).decode(encoding), options)
-    return DelimitedGrid(name, stream if streamed else io.BytesIO(content), encoding, options, expected)
-
-
-def _whole_lines(start: bytes) -> bytes:
-    """Cut at a line end and an even length, which splits no character."""
-    end = max(start.rfind(b"\n"), start.rfind(b"\r"))
-    return start[: end + end % 2] if len(start) == _STREAM_SAMPLE and end > 0 else start
+    encoding = encoding_of(stream, name)
+    if ARFF_START.match(read_start(stream, 1 << 20).decode(encoding, errors="ignore")):
+        return ArffGrid(name, str(read_whole(stream, name), encoding), options)
+    return DelimitedGrid(name, stream, encoding, options, expected)

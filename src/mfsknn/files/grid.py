@@ -41,12 +41,12 @@ class Texts:
             codes, values = pd.factorize(np.asarray(cells, dtype=object))
         texts = cls(codes, values.tolist())
         if (codes < 0).any():
-            texts = cls(np.where(codes < 0, np.intp(len(values)), codes), [*texts.values, ""])
+            texts = cls(np.where(codes < 0, np.int32(len(values)), codes), [*texts.values, ""])
         return texts.renamed([value.strip(_PADDING) for value in texts.values])
 
     def renamed(self, values: list[str]) -> "Texts":
         """With other texts in place of the present ones; those that become equal are merged."""
-        if values == self.values and "" not in values:
+        if values == self.values and values.count("") < 2:
             return self
         places: dict[str, int] = {}
         codes = np.array([places.setdefault(value, len(places)) for value in values], dtype=np.intp)

@@ -109,6 +109,8 @@ class Heading:
                 profile.above_numbers += 1
             elif sorts["text"]:
                 profile.above_categories += 4 * len(cells) <= len(below)
+        # A twin further down is a repeated header if it stands among numbers, and otherwise shows a row of data.
+        profile.recurring += not profile.above_numbers and row in self._rows[place + 1 :]
         return profile
 
     def _is_header(self, place: int) -> bool:

@@ -60,7 +60,7 @@ def decide_kind(grid: Grid, block: Block, column: int, declared: str | None) -> 
     probe = [cells.values[place] for place in present]
     dates, numbers_found = (np.array([test(value) for value in probe]) for test in (is_date, is_number))
     kind, fitting = ("date", dates) if dates.sum() > numbers_found.sum() else ("numeric", numbers_found)
-    if declared == "numeric" or _is_measured(probe, fitting, cells.counts[present]):
+    if declared == "numeric" or (fitting.any() and _is_measured(probe, fitting, cells.counts[present])):
         return kind
     return "categorical"
 
@@ -163,5 +163,5 @@ def categories(grid: Grid, texts: Texts, coded: bool) -> pd.Categorical:
     values = list(map(spelled, texts.values))
     names = sorted(set(values) - {""})
     places = {name: place for place, name in enumerate(names)}
-    codes = np.array([places.get(value, -1) for value in values], dtype=np.int32)
-    return pd.Categorical.from_codes(codes[texts.codes], pd.Index(names, dtype=str), validate=False)
+    codes = np.array([places.get(value, -1) for value in values], dtype=np.min_scalar_type(-len(names) - 1))
+    return pd.Categorical.from_codes(codes.take(texts.codes), pd.Index(names, dtype=str), validate=False)

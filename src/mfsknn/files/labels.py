@@ -61,15 +61,39 @@ def training_labels(grid: Grid, block: Block, column: int, declared: bool) -> Te
             f"such as {quote(labels.values[labels.codes[0]])}, so it looks continuous, not like classes; "
             f"choose another class column, or confirm this one with --categorical {column}"
         )
-    # An accent may be stored as part of its letter or apart from it; the text is the same.
-    spellings = _grouped(sorted(labels.values, reverse=True), _composed)
-    labels = labels.renamed([spellings[_composed(label)][0] for label in labels.values])
-    alike = _grouped(sorted(labels.values), lambda label: _by_value(unicodedata.normalize("NFKC", label)).casefold())
-    # Classes a and A, as in a set of letters, differ on purpose.
-    twins = [group for key, group in alike.items() if len(group) > 1 and not (len(key) == 1 and key.isalpha())]
-    if twins:
-        grid.notes.append(f"the labels {' and '.join(map(quote, twins[0]))} look alike but count as different classes")
-    return labels
+    return labels if declared else _one_spelling(grid, block, column)
+
+
+def _one_spelling(grid: Grid, block: Block, column: int) -> Texts:
+    """Labels such as 1 and 1.0, or yes and yes., are one class under their commonest spelling."""
+    labels = block.texts(column)
+    counts = dict(zip(labels.values, labels.counts.tolist(), strict=True))
+    commonest_first = sorted(counts, key=lambda label: (-counts[label], label))
+    spellings = _grouped(commonest_first, _same_class)
+    for usual, *others in spellings.values():
+        if others:
+            grid.notes.append(f"the label {quote(others[0])} counts as {quote(usual)}")
+    # Classes Aa and aa may differ on purpose; one ADELIE among fifty Adelie hardly does.
+    for usual, *others in look_alikes(group[0] for group in spellings.values()):
+        if len(usual) > 2 and 10 * counts[others[-1]] < counts[usual]:
+            row, label = labels.first(labels.among({others[-1]}))
+            cure = f"spell them alike, or confirm that they differ with --categorical {column}"
+            raise grid.fault(block, row, column, f"the label {quote(label)} looks like {quote(usual)}; {cure}")
+        grid.notes.append(f"the labels {quote(usual)} and {quote(others[0])} count as different classes")
+    return labels.renamed([spellings[_same_class(label)][0] for label in labels.values])
+
+
+def _same_class(label: str) -> str:
+    # 1.1 and 1.10 may be two sections or versions, so only whole numbers go by value.
+    by_value = _by_value(label)
+    return _composed(label) if "," in label or ("." in by_value and is_number(by_value)) else by_value
+
+
+def look_alikes(texts: Iterable[str]) -> list[list[str]]:
+    """Groups of words that differ only in case, in the width of their letters or in a final full stop."""
+    words = (text for text in texts if len(text) > 1)
+    groups = _grouped(words, lambda text: unicodedata.normalize("NFKC", text).casefold().removesuffix("."))
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _is_continuous(labels: list[str], rows: int) -> bool:

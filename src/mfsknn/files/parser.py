@@ -78,7 +78,7 @@ class Parser:
             texts = {at for part in parts for at, cells in enumerate(part) if isinstance(cells, Texts)}
             for piece, part in zip(pieces, parts, strict=True):
                 late = [column for column in texts if not isinstance(part[column], Texts)]
-                for column, cells in self._texts(piece, separator, late).items():
+                for column, cells in self._texts(bytes(piece) if late else b"", separator, late).items():
                     part[column] = cells
             return parts[0] if len(parts) == 1 else list(pool.map(_joined, zip(*parts, strict=True)))
 
@@ -98,16 +98,18 @@ class Parser:
         columns = [again[column] if cells is None else cells for column, cells in found.items()]
         return columns if not check or _is_even(columns, content, separator) else None
 
-    def _texts(self, content: bytes | memoryview, separator: str, columns: list[int]) -> dict[int, Texts]:
+    def _texts(self, content: bytes, separator: str, columns: list[int]) -> dict[int, Texts]:
         frame = self._read(content, separator, dtype=object, usecols=columns, na_filter=False) if columns else {}
         return {column: Texts.of(cells) for column, cells in frame.items()}
 
-    def _read(self, content: bytes | memoryview, separator: str, **options: Any) -> pd.DataFrame:
+    def _read(self, content: bytes, separator: str, **options: Any) -> pd.DataFrame:
+        # Skipping spaces slows the parser by a third, and only a quote after a space can't be read without it.
+        padded = b'"' in content or f"{separator} ".encode() in content[:10_000]
         return pd.read_csv(
             io.BytesIO(content),
             sep=r"\s+" if separator == " " else separator,
             header=None,
-            skipinitialspace=True,
+            skipinitialspace=padded,
             keep_default_na=False,
             low_memory=False,
             decimal=self._conventions.decimal or ".",
@@ -128,9 +130,9 @@ def _joined(parts: tuple[Any, ...]) -> Cells:
     if not isinstance(parts[0], Texts):
         return np.concatenate(parts)
     codes, values = pd.factorize(np.array([value for part in parts for value in part.values], dtype=object))
-    codes = codes.astype(np.int32)
+    codes = codes.astype(np.min_scalar_type(-len(values) - 1))
     starts = np.cumsum([0, *(len(part.values) for part in parts[:-1])])
-    rows = [codes[start:][part.codes] for start, part in zip(starts, parts, strict=True)]
+    rows = [codes[start:].take(part.codes) for start, part in zip(starts, parts, strict=True)]
     return Texts(np.concatenate(rows), values.tolist())
 
 
@@ -142,8 +144,8 @@ def _is_even(columns: list[Cells], content: bytes, separator: str) -> bool:
     separators = (len(columns) - 1) * len(blank)
     for cells in columns:
         blank = blank & _empty(cells) if blank.any() else blank
-        if isinstance(cells, Texts):
-            separators += int(cells.counts @ [value.count(separator) for value in cells.values])
+        if isinstance(cells, Texts) and any(inside := [value.count(separator) for value in cells.values]):
+            separators += int(cells.counts @ inside)
     return not blank.any() and np.count_nonzero(np.frombuffer(content, np.uint8) == ord(separator)) == separators
 
 

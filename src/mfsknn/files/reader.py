@@ -57,7 +57,7 @@ def read_chunks(
     if rows < 1:
         raise ValueError(f"a chunk needs at least one row, not {rows}")
     options, roles = split_keywords(class_column=class_column, **keywords)
-    with open_file(source, options, roles, like, streamed=True) as grid:
+    with open_file(source, options, roles, like) as grid:
         yield from read_following(grid, like, roles, rows)
 
 
@@ -68,18 +68,18 @@ def split_keywords(**keywords: Any) -> tuple[Options, Roles]:
 
 
 def open_file(
-    source: Source, options: Options, roles: Roles, like: Layout | None = None, *, streamed: bool = False
+    source: Source, options: Options, roles: Roles, like: Layout | None = None
 ) -> AbstractContextManager[Grid]:
     """The file as a Grid, for those who need its cells as they are written."""
     if like is None:
-        return open_grid(source, options, Expected(roles.names), streamed=streamed)
+        return open_grid(source, options, Expected(roles.names))
     if not isinstance(like, Layout):
         raise TypeError(f"like must be the layout of a table, not {type(like).__name__}")
     # A column without a name goes by its number, which a row of data may hold too.
     names = [name for column, name in enumerate(like.names) if like.header and name != str(column)]
     numbers = any(feature.kind in ("numeric", "date") for feature in like.features)
     options = replace(options, missing=(*options.missing, *like.missing))
-    return open_grid(source, options, Expected(roles.names, True, names, numbers), streamed=streamed)
+    return open_grid(source, options, Expected(roles.names, True, names, numbers))
 
 
 def table_of(grid: Grid, roles: Roles, like: Layout | None = None) -> Table:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import mmap
 import os
 import sys
 import tempfile
@@ -55,26 +56,27 @@ def read_start(stream: IO[bytes], size: int) -> bytes:
     return start
 
 
-def read_whole(stream: IO[bytes], name: str) -> bytes:
+def read_whole(stream: IO[bytes], name: str) -> memoryview:
     stream.seek(0)
+    if isinstance(stream, io.BytesIO):
+        return memoryview(stream.getvalue())
+    size = os.fstat(stream.fileno()).st_size
+    _check_size(size, name)
     if not isinstance(stream, gzip.GzipFile):
-        _check_size(stream.seek(0, os.SEEK_END), name)
-        stream.seek(0)
-        return stream.read()
-    pieces = []
+        # Copying a large file would take a quarter as long as parsing it.
+        return memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if size > _PIECE else stream.read())
+    content = bytearray()
     for piece in _pieces(stream, name):
-        _check_size(stream.tell(), name)
-        check_expansion(stream.tell(), os.fstat(stream.fileno()).st_size, name)
-        pieces.append(piece)
-    return b"".join(pieces)
+        content += piece
+        _check_size(len(content), name)
+    return memoryview(content)
 
 
 def read_text(source: Source) -> str:
-    """A whole file that is not a table, with line feeds for line ends."""
+    """A whole file that is not a table."""
     name = source_name(source)
     with open_bytes(source) as stream:
-        content = read_whole(stream, name)
-        return io.TextIOWrapper(io.BytesIO(content), encoding_of(content, name)).read().removeprefix("\ufeff")
+        return str(read_whole(stream, name), encoding_of(stream, name)).removeprefix("\ufeff")
 
 
 def check_expansion(unpacked: int, packed: int, name: str) -> None:
@@ -86,8 +88,15 @@ def long_line(name: str) -> ValueError:
     return ValueError(f"{name} has a line of over {MAX_LINE >> 20} MiB; a table has one row a line")
 
 
-def encoding_of(content: bytes, name: str) -> str:
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+def encoding_of(stream: IO[bytes], name: str) -> str:
+    """A file may not fit in memory, so it is judged where it first goes beyond ASCII."""
+    stream.seek(0)
+    sample = next((piece for piece in _pieces(stream, name) if not piece.isascii()), b"")
+    if len(sample) == _PIECE:
+        sample += stream.read(_PIECE)
+        end = max(sample.rfind(b"\n"), sample.rfind(b"\r"), sample.rfind(b","))
+        sample = sample[: end + end % 2] if end > 0 else sample  # This cut splits no character.
+    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
     if match is None:
         raise ValueError(f"{name} is not a table in UTF-8, UTF-16 or Windows-1252 text, ARFF, xlsx or Parquet")
     return match.encoding
@@ -104,4 +113,6 @@ def _pieces(stream: IO[bytes], name: str) -> Iterator[bytes]:
         unbroken = 0 if b"\n" in piece or b"\r" in piece else unbroken + len(piece)
         if unbroken > MAX_LINE:
             raise long_line(name)
+        if isinstance(stream, gzip.GzipFile):
+            check_expansion(stream.tell(), os.fstat(stream.fileno()).st_size, name)
         yield piece

@@ -9,7 +9,7 @@ import pandas as pd
 from mfsknn.files.grid import Block, Grid, Texts, quote
 from mfsknn.files.identifiers import FEWEST_ROWS, gives_class_away, has_id_name, is_number_id, is_text_id
 from mfsknn.files.kinds import Values, categories, convert, decide_kind, for_each_column
-from mfsknn.files.labels import NO_LABEL, training_labels
+from mfsknn.files.labels import NO_LABEL, look_alikes, training_labels
 from mfsknn.files.layout import Feature, Layout
 from mfsknn.files.table import Table
 
@@ -96,13 +96,15 @@ def read_training(grid: Grid, roles: Roles) -> Table:
             raise grid.fault(block, int(np.argmax(absent)), column, f"this row has no {role}; give it one or remove it")
     if labels is not None and group is None:
         _point_to_groups(grid, features, labels)
+    for column, (_, values) in features.items():
+        if isinstance(values, pd.Categorical) and (alike := look_alikes(values.categories[:1000])):
+            grid.notes.append(f"{grid.describe(column)}: {' and '.join(map(quote, alike[0]))} are different values")
     return table
 
 
 def feature_frame(layout: Layout, columns: list[Values]) -> pd.DataFrame:
-    if all(feature.kind == "numeric" for feature in layout.features):
-        return pd.DataFrame(np.stack(columns).T, columns=layout.feature_names, copy=False)
-    return pd.DataFrame(dict(zip(layout.feature_names, columns, strict=True)))
+    # pandas gathers columns of one type by copying them, which pays only where they are many.
+    return pd.DataFrame(dict(zip(layout.feature_names, columns, strict=True)), copy=len(columns) > 100)
 
 
 def add_row_facts(

@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from functools import partial
 from typing import Any
 
 from mfsknn.files.grid import quote
@@ -33,16 +34,19 @@ def sheet_as_text(name: str, content: bytes, options: Options) -> bytes:
 def _choose(workbook: Any, name: str, wanted: str | int | None) -> Any:
     names = workbook.sheet_names
     listed = ", ".join(map(quote, names))
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     if wanted is None:
         visible = [sheet.name for sheet in workbook.sheets_metadata if str(sheet.visible).endswith(".Visible")]
-        filled = [sheet for sheet in map(workbook.get_sheet_by_name, visible) if sheet.height > 1]
+        filled = [sheet for sheet in map(load, visible) if sheet.height > 1]
         if len(filled) > 1:
             raise ValueError(f"{name} has several sheets ({listed}); choose one with --sheet")
-        return filled[0] if filled else workbook.get_sheet_by_index(0)
+        if filled:
+            return filled[0]
+        wanted = 0
     if wanted in names:
-        return workbook.get_sheet_by_name(wanted)
+        return load(wanted)
     if str(wanted).isdecimal() and int(wanted) < len(names):
-        return workbook.get_sheet_by_index(int(wanted))
+        return load(names[int(wanted)])
     raise ValueError(f"{name} has no sheet {quote(str(wanted))}; it has {listed}")
 
 

@@ -1,0 +1,168 @@
+"""What is decided on a training file, and what is refused."""
+
+import gzip
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from mfsknn.files import delimited, read_table, source
+
+
+def table_text(*columns, names=None):
+    """The columns, a noise column and a class."""
+    rows = [[*cells, n % 5 + 0.5, "ab"[n % 2]] for n, cells in enumerate(zip(*columns, strict=True))]
+    return "".join(",".join(map(str, row)) + "\n" for row in ([[*names, "noise", "class"]] if names else []) + rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "rows"),
+    [
+        ("x,y\n1,a\n2,b\n", True, 2),
+        ("colour,kind\nred,a\nblue,b\nred,b\n", True, 3),
+        ("red,a\nblue,b\nred,a\n", False, 3),
+        ("?,c\nblue,b\nred,a\n", False, 3),
+        ("NA,1,c\n2,5,b\n3,4,a\n", False, 3),
+        ("1,2,3,rare\n" + "5,1,7,a\n1,4,9,b\n" * 10, False, 21),
+        ("0,1,2,3\n" + "0.5,0.1,7,1\n3,0.2,1,0\n" * 2, True, 4),
+        ("2019,2020,2021,kind\n" + "5,1,7,a\n3,2,1,b\n" * 5, True, 10),
+        ("|1x3 Cross validator\n1,2,a\n3,4,b\n", False, 2),
+        ("# made today, by hand\n1,2,a\n3,4,b\n", False, 2),
+        ("x,,,,a\nx,1,2,3,b\ny,4,5,6,a\n", False, 3),
+    ],
+)
+def test_header(saved, text, header, rows):
+    table = read_table(saved(text), -1)
+    assert (table.header, table.rows) == (header, rows)
+
+
+def test_header_on_request_and_unique_names(saved):
+    path = saved("y,y,,k\ny,n,y,y\nn,y,n,k\n")
+    assert not read_table(path, -1).header
+    assert list(read_table(path, "k").X) == list(read_table(path, -1, header=True).X) == ["y", "y.1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("x,y\n", "no rows"),
+        ("1,2,a\n\n3,b\n4,5,a\n", "line 3: 2 cells"),
+        ("1,2,a\n3,4,5,b\n4,5,a\n", "line 2: 4 cells"),
+        ("1,2\n3,4,b\n4,5,a\n", "line 1: 2 cells"),
+        ("1,2,3,a\n3,4,b\n4,5,a\n", "line 1: 4 cells"),
+        ("1 2 a\n3 b\n4 5 a\n6 7 b\n", "line 2: 2 cells"),
+        ("x,y,z\nr1,1,2,a\nr2,3,4,b\nr3,3,4,b\n", "line 1: 3 cells"),
+        ('1,"p\nq",a\n2,r,b\n3,b\n', "line 4: 2 cells"),
+        ('1,p,a\n2,"q,b\n3,r",a\n4,s,b\n', "line 2.*quote"),
+        ("1,2,a\n3\x004,4,b\n", "line 2.*NUL"),
+        ("1,2,a\n3,-inf,b\n", "line 2, column 1: infinity"),
+        ("x,y\n1,a\n2,b\n<0.1,a\n3,b\n", r"line 4, column 0 \('x'\): '<0.1'"),
+        ("<0.1,7,a\n1,3,a\n2,4,b\n3,5,b\n", "line 1, column 0: '<0.1'"),
+        ("x,z,y\n<0.1,p,a\n1,p,a\n2,q,b\n3,q,b\n", "line 2, column 0.*'<0.1'"),
+        ("x;y\n1,5;a\n2;b\n12,5 kg;a\n", "line 4.*'12,5 kg'"),
+        (table_text([n / 4 if n % 3 else "<0.1" for n in range(1, 60)]), "line 3.*'<0.1'"),
+        ("x;y\n1,234;a\n950;b\n", "line 2.*'1,234'.*--decimal"),
+        ("x;y\n1,5;a\n2,5;b\n3.5;b\n", "line 4.*'3.5'.*--decimal"),
+        ("x,y\n01/01/2024,a\n01/02/2024,b\n", "line 3.*--date-order"),
+        ("x,y\n13/02/2024,a\n02/13/2024,b\n", "line 3.*not a possible date"),
+        ("x,y\n2024-02-01,a\n2024-02-30,b\n", "line 3.*not a possible date"),
+        ("".join(f"{n % 2},{n / 7}\n" for n in range(30)), "continuous"),
+        ("1,Adelie\n" * 20 + "2,ADELIE\n", "line 21.*looks like 'Adelie'"),
+        ("1,?\n2,?\n", "no row has a label"),
+        ("a\nb\na\n", "no column to learn from"),
+        ("@relation r\n@attribute x real\n@attribute y {a}\n@data\n1,a\n2%,b\n", "line 6"),
+        (gzip.compress(b"1,a\n" * 50)[:-9], "damaged"),
+        (b"PK\x03\x04 and no more", "workbook"),
+    ],
+)
+def test_refusals_name_the_cause(saved, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_table(saved(text), -1)
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "values"),
+    [
+        ("x;y\n1,234;a\n950;b\n", {"decimal": ","}, [1.234, 950]),
+        ("x;y\n1.234;a\n950;b\n", {"decimal": ","}, [1234, 950]),
+        ("x;y\n1.234;a\n950;b\n", {"decimal": "."}, [1.234, 950]),
+        ("x,y\n01/02/2024,a\n", {"date_order": "mdy"}, [np.datetime64("2024-01-02")]),
+        ("x,z,y\n01/02/2024,30/01/2024,a\n", {}, [np.datetime64("2024-02-01")]),
+        ("x:y\n1:a\n2:b\n", {"separator": ":"}, [1, 2]),
+        ("1,2\nx,y\n3,a\n", {"skip_rows": 1}, [3]),
+        ("x,y\n1,a\n-,b\n-99,b\n", {"missing": ["-", "-99"]}, [1, np.nan, np.nan]),
+    ],
+)
+def test_ambiguity_is_settled(saved, text, option, values):
+    np.testing.assert_array_equal(read_table(saved(text), -1, **option).X["x"], values)
+
+
+@pytest.mark.parametrize("column", [3, -4, "z"])
+def test_no_such_column(saved, column):
+    with pytest.raises(ValueError, match=r"no column.*0 to 2"):
+        read_table(saved("x,y,k\n1,2,a\n"), column)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["2", "3", "4", "5more"],
+        ["0-2", "3-5", "10-14"],
+        ["1 year", "2 years"],
+        ["9th", "10th"],
+        ["NA", "EU"],
+        ["1.2.10"],
+    ],
+)
+def test_codes_are_categories(saved, values):
+    assert list(read_table(saved(table_text(values * 8)), -1).X["0"]) == values * 8
+
+
+def test_gaps_and_labels(saved):
+    table = read_table(saved("1,NA,NA\nn/a,?,None\nNULL,,?\n\\N,nan,01\n#N/A,none,\n"), -1)
+    np.testing.assert_array_equal(table.X["0"], [1, np.nan, np.nan])
+    assert (list(table.y), table.unlabelled, table.ignored) == (["NA", "None", "01"], 2, {"1": "no values"})
+    assert list(read_table(saved("1,2\n2,2.0\n3,2\n4,1.1\n5,1.10\n"), 1).y) == ["2", "2", "2", "1.1", "1.10"]
+
+
+def test_ids(saved):
+    random = np.random.default_rng(0)
+    sparse = random.choice(10**6, 100, replace=False)
+    thinned = random.permutation(300)[:100]
+    columns = thinned, sparse, sparse, sparse, [f"p{n}" for n in range(100)], [*range(99), "C7"]
+    path = saved(table_text(*columns, names=["n", "income", "PatientID", "price index", "who", "invoice_no"]))
+    assert list(read_table(path, -1).X) == ["income", "price index", "noise"]
+    assert list(read_table(path, -1, numeric="n", categorical=["who"]).ignored) == ["PatientID", "invoice_no"]
+    assert not read_table(saved(table_text(range(19))), -1).ignored
+    assert list(read_table(saved(table_text(range(40))), -1, ignore=[1]).X) == ["0"]
+
+
+def test_roles(saved):
+    text = "who,site,day,junk,x,k\n007,A,2024-01-02,z,1,a\n12345678901234567891,B,2024-01-01,z,2,b\n"
+    roles = {"id_column": "who", "group_column": 1, "time_column": "day", "ignore": ["junk"]}
+    table = read_table(saved(text), "k", **roles)
+    assert (list(table.X), list(table.ids), list(table.groups)) == (["x"], ["007", "12345678901234567891"], ["A", "B"])
+    assert table.times[0] - table.times[1] == np.timedelta64(1, "D")
+    assert table.ignored == {"who": "id", "site": "group", "day": "time", "junk": "on request"}
+    with pytest.raises(ValueError, match=r"line 3.*no group"):
+        read_table(saved(text.replace("B", "?")), "k", **roles)
+
+
+def test_limits(saved, monkeypatch):
+    with pytest.raises(ValueError, match="line of over 16 MiB"):
+        read_table(saved(b"1," * (10 << 20)), 0)
+    monkeypatch.setattr(source, "HARMLESS_SIZE", 1 << 20)
+    with pytest.raises(ValueError, match="expands over"):
+        read_table(saved(gzip.compress(b"0,0\n" * (1 << 20))), 0)
+    monkeypatch.setattr(delimited, "MAX_COLUMNS", 3)
+    with pytest.raises(ValueError, match="limit is 3"):
+        read_table(saved("1,2,3,4\n"), 0)
+
+
+def test_reading_imports_no_model_library(saved):
+    script = (
+        "import sys, mfsknn; mfsknn.read_table(sys.argv[1], 1); print({'sklearn', 'scipy', 'numba'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, saved("1,a\n2,b\n")], text=True) == "set()\n"
