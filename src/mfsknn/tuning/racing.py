@@ -8,9 +8,9 @@ from mfsknn.tuning.results import first_best
 FULL_UP_TO = 1000  # rows, all of which are always used
 _FIRST_ROUND = 256
 _GROWTH = 1.6
-# Chosen on the workloads of benchmarks/racing.py, as the quickest that lose well under 0.2 points on average.
+# On the workloads of benchmarks/racing.py, 1.3 standard errors halve the work and lose nearly 0.2 points.
 MARGIN = 0.003
-ERRORS = 1.3
+ERRORS = 2.0  # standard errors
 
 
 def round_ends(rows: int) -> list[int]:
