@@ -24,6 +24,7 @@ def _column(kind, count, random):
         "offset": lambda: 1e8 + random.integers(0, 50, count) / 8,
         "outlier": lambda: np.where(np.arange(count) == random.integers(count), 1e12, random.random(count)),
         "tenths": lambda: random.integers(0, 10, count) * 0.1 + 0.7,
+        "many category": lambda: np.where(random.random(count) < 0.2, 5.0, random.integers(0, count // 3 + 1, count)),
         "empty": lambda: np.full(count, np.nan),
     }.get(kind, lambda: random.integers(0, random.integers(2, 6), count).astype(float))()
     if kind.startswith("gappy"):

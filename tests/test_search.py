@@ -21,7 +21,11 @@ def case(seed):
     random = np.random.default_rng(seed)
     rows, scale = SIZES[seed % len(SIZES)], random.choice(SCALES)
     kinds = [KINDS, PLAIN_KINDS, ("smooth", "grid"), ("category", "gappy")][seed // len(SIZES) % 4]
-    table = make_table(seed, rows, random.choice([1, 7, 8, 64, 65, 150]), random.integers(1, 14), 4, kinds)
+    if seed >= 96:
+        rows, kinds = 700 + seed, ("many category", "many category", "gappy category", "tenths")
+    table = make_table(
+        seed, rows, random.choice([1, 7, 8, 64, 65, 150]), random.integers(1, 14 if seed % 7 else 70), 4, kinds
+    )
     space, test, skips, allowed = space_of(table, scale), table.test, None, None
     if seed % 5 < 2:
         left = random.permutation(rows)[:100]
@@ -39,7 +43,7 @@ def votes_of(engine, space, queries, members, metric):
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("seed", range(96))
+@pytest.mark.parametrize("seed", range(116))
 def test_votes_match_the_reference_and_are_identical_by_every_method(seed, metric):
     table, space, queries, gaps, allowed = case(seed)
     random = np.random.default_rng(seed)
@@ -52,7 +56,7 @@ def test_votes_match_the_reference_and_are_identical_by_every_method(seed, metri
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("seed", range(96))
+@pytest.mark.parametrize("seed", range(116))
 def test_shares_credits_and_neighbours_match_the_reference(seed, metric):
     table, space, queries, gaps, allowed = case(seed)
     member, distance = Members(np.arange(gaps.shape[2])[None]), reference.distances(gaps, metric)

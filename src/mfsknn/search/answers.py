@@ -64,8 +64,35 @@ class Shortlist(NamedTuple):
 
 
 @inlined
-def _row_of(points: Points, point: int) -> int:
-    return unsigned(points.rows[points.first[point]] if len(points.boxes) else point)
+def _span(points: Points, point: int) -> tuple[int, int]:
+    """The places at which `_row_at` finds the rows of a point."""
+    row = signed(point) - (len(points.first) - 1)
+    if row < 0:
+        return signed(points.first[point]), signed(points.first[point + 1])
+    return len(points.rows) + row, len(points.rows) + row + 1
+
+
+@inlined
+def _row_at(points: Points, scratch: Scratch, place: int) -> int:
+    """-1 for a row that has been taken out of its point."""
+    if place >= len(points.rows):
+        return place - len(points.rows)
+    row = points.rows[unsigned(place)]
+    return -1 if len(points.point_of) and scratch.is_matched[row] else signed(row)
+
+
+@inlined
+def _row_of(points: Points, scratch: Scratch, point: int) -> int:
+    """One of the point's rows: they all have the same class and distance."""
+    place = _span(points, point)[0]
+    while _row_at(points, scratch, place) < 0:
+        place += 1
+    return unsigned(_row_at(points, scratch, place))
+
+
+@inlined
+def _is_allowed(shortlist: Shortlist, row: int) -> bool:
+    return row >= 0 and not shortlist.query.skip_from <= row < shortlist.query.skip_to
 
 
 @inlined
@@ -75,7 +102,7 @@ def _keep_within_limit(shortlist: Shortlist, scratch: Scratch) -> tuple[int, boo
     for entry in range(shortlist.found):
         if scratch.distances[entry] <= shortlist.limit:
             scratch.found[kept], scratch.counts[kept] = scratch.found[entry], scratch.counts[entry]
-            scratch.labels[kept] = shortlist.rows.labels[_row_of(shortlist.points, scratch.found[entry])]
+            scratch.labels[kept] = shortlist.rows.labels[_row_of(shortlist.points, scratch, scratch.found[entry])]
             mixed |= scratch.labels[kept] != scratch.labels[0]
             kept += unsigned(1)
     return signed(kept), not mixed
@@ -91,7 +118,7 @@ def _measure_exactly(shortlist: Shortlist, scratch: Scratch, kept: int) -> int:
     """Replace rough distances by exact ones. Returns the number of entries."""
     rows, values, number = shortlist.rows, shortlist.probes.values, unsigned(shortlist.number)
     for entry in range(kept):
-        row = _row_of(shortlist.points, scratch.found[entry])
+        row = _row_of(shortlist.points, scratch, scratch.found[entry])
         scratch.distances[entry] = exact_distance(shortlist.measure, shortlist.subsets, rows, row, values, number)
     if not _reaches_plateau(shortlist):
         return kept
@@ -206,19 +233,6 @@ def _record_shares(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
         tally[labels[entry]] = 0
 
 
-@inlined
-def _span(points: Points, point: int) -> tuple[int, int]:
-    """Where `_row_at` finds the rows of a point."""
-    if len(points.boxes):
-        return signed(points.first[point]), signed(points.first[point + 1])
-    return signed(point), signed(point) + 1
-
-
-@inlined
-def _row_at(points: Points, place: int) -> int:
-    return signed(points.rows[place]) if len(points.boxes) else place
-
-
 def _record_credits(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
     inner, _, outer, share = _last_places(scratch, _sorted_entries(shortlist, scratch), shortlist.measure.k, 0, 0)
     total = 0.0
@@ -228,8 +242,8 @@ def _record_credits(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None
         part = _weight(answer.by_distance, scratch, entry) * (1.0 if entry < inner else share) / total
         credit = signed(part * VOTE + 0.5) * shortlist.subsets.copies[shortlist.member]
         for place in range(*_span(shortlist.points, scratch.found[entry])):
-            row = _row_at(shortlist.points, place)
-            if not shortlist.query.skip_from <= row < shortlist.query.skip_to:
+            row = _row_at(shortlist.points, scratch, place)
+            if _is_allowed(shortlist, row):
                 add_atomically(answer.credits, (shortlist.number, row), credit)
 
 
@@ -241,8 +255,8 @@ def _record_neighbours(answer: Any, shortlist: Shortlist, scratch: Scratch) -> N
         if filled == k and distance > distances[k - 1]:
             break
         for place in range(*_span(shortlist.points, scratch.found[entry])):
-            row, to = _row_at(shortlist.points, place), filled
-            if shortlist.query.skip_from <= row < shortlist.query.skip_to:
+            row, to = _row_at(shortlist.points, scratch, place), filled
+            if not _is_allowed(shortlist, row):
                 continue
             while to and distances[to - 1] == distance and ids[rows[to - 1]] > ids[row]:
                 if to < k:

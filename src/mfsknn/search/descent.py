@@ -6,7 +6,7 @@ from mfsknn.compiling import inlined, unsigned
 from mfsknn.search.distance import combine
 from mfsknn.search.lanes import Vector, bits, greater, lesser, load, load_repeated, repeated, store, where
 from mfsknn.search.layout import LEAF, MISMATCH, Measure, Points, Query, Scratch
-from mfsknn.search.shortlist import nearest_lane, start_shortlist, visit
+from mfsknn.search.shortlist import leaf_distances, nearest_lane, start_shortlist, visit
 
 
 @inlined
@@ -36,7 +36,8 @@ def descend(measure: Measure, query: Query, points: Points, scratch: Scratch) ->
     while True:
         visits += 1
         if target < leaves:
-            limit, found = visit(measure, query, points, scratch, target, limit, found)
+            distances = leaf_distances(measure, query, points, scratch, target)
+            limit, found = visit(measure, query, points, scratch, target, distances, limit, found)
         else:
             level += 1
             node = target - leaves

@@ -85,10 +85,12 @@ def slack_of(measure: Measure, norm: np.float32) -> np.float32:
 def widened(measure: Measure, rough: np.float32, slack: np.float32) -> np.float32:
     """The largest rough distance of any point that is exactly as near as one at `rough`, or tied with it.
 
-    Summing `width` terms adds a relative (width + 6)u each way; the factor below is over twice that, which leaves
-    room for the tie tolerance. A distance that clipping may have shortened bounds nothing.
+    Each term summed adds a relative u each way, or half that under a root, and the other steps 6u. The factor below
+    is 1.5 times that, for second-order terms and the tie tolerance. A distance that clipping may have shortened bounds
+    nothing.
     """
     length = unsquared(measure.metric, rough)
     if length >= CLIP / np.float32(4):
         return INFINITY
-    return squared(measure.metric, length * np.float32(1 + (measure.width + 16) * 2.0**-22) + slack)
+    terms = measure.width / 2 if measure.metric == EUCLIDEAN else measure.width
+    return squared(measure.metric, length * np.float32(1 + (terms + 16) * 3 * 2.0**-24) + slack)

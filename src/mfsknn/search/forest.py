@@ -29,7 +29,7 @@ class Forest:
         self.size = 0
         self.descents: dict[Hashable, tuple[float, int]] = {}  # mean work per query, and of how many members
         self._groves: dict[Hashable, Grove] = {}
-        self._lock = threading.Lock()
+        self.lock = threading.Lock()
 
     def grove(self, members: Members) -> Grove:
         grove = self._groves.get(members.key)
@@ -47,7 +47,7 @@ class Forest:
         if tree is None:
             tree = build()
             size = sum(array.nbytes if array.base is None else array.base.nbytes for array in tree)
-            with self._lock:
+            with self.lock:
                 if self.size + size <= BUDGET and member not in grove.trees and self._groves.get(members.key) is grove:
                     self.size += size
                     grove.trees[member], grove.planted[member] = tree, True

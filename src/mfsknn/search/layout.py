@@ -22,6 +22,7 @@ DEEPEST = 16  # levels of tree nodes; each has at least eight children
 CLIP = np.float32(1e15)
 MISMATCH = np.float32(1e22)
 SYMBOL = 2.0**76
+FIRST_CODE = 4  # the multiple for category 0; below it lie "unseen" (code -1), "rare" (code -2) and "missing"
 
 # Votes are integers, so their sum doesn't depend on the order in which threads add them. A vote splits without
 # remainder among up to 16 tied rows, and MOST_MEMBERS votes fit 63 bits.
@@ -48,10 +49,21 @@ class Points(NamedTuple):
 
     leaves: Array  # (leaves, columns, LEAF); point p is lane p % LEAF of leaf p // LEAF
     fill: Array  # points in each leaf
-    first: Array  # point p stands for rows[first[p]:first[p + 1]], ascending
+    # Point p stands for rows[first[p]:first[p + 1]], ascending. The points that follow those in `first` (without a
+    # tree, all) are the table's rows, one each.
+    first: Array
     rows: Array
+    point_of: Array  # by row; empty unless the tree has merged rare categories
     boxes: Array  # (nodes, columns, 2, LEAF): the lowest and highest coordinates of each child; the root is last
     children: Array  # (nodes, 2): first child and count. Leaves are numbered first, then nodes
+
+
+class RareRows(NamedTuple):
+    """The rows of each rare category."""
+
+    spans: Array  # (columns, 2): where its codes begin in `starts`, and how many there are
+    starts: Array  # into `rows`
+    rows: Array
 
 
 class Subsets(NamedTuple):
@@ -86,6 +98,7 @@ class Scratch(NamedTuple):
     blurs: Array  # by lane: how far `lows` may overstate a distance
     guesses: Array  # by lane: a limit that probably takes in the k nearest
     lows: Array  # (leaves, TILE): the nearest point of each leaf
+    rough: Array  # (leaves, LEAF, TILE): every distance, kept where computing one again would cost more; or empty
     ranked: Array  # (k + 1, TILE): the smallest lows
     listed: Array  # (TILE, leaves): the leaves within the guess; the last column holds how many
     words: Array  # (leaves, words + 1, LEAF): coordinates as bytes, then a term of each point's norm
@@ -97,6 +110,9 @@ class Scratch(NamedTuple):
     distances: Array  # their distances,
     counts: Array  # how many allowed rows each stands for,
     labels: Array  # and their classes
+    matched: Array  # the rows that share a rare category with the query,
+    is_matched: Array  # the same by row,
+    taken: Array  # and how many allowed ones each point has lost
     tally: Array  # by class; all zero between queries
 
 

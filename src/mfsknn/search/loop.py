@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfsknn.compiling import inlined, kernel, signed
+from mfsknn.compiling import inlined, kernel, signed, unsigned
 from mfsknn.search import costs
 from mfsknn.search.answers import Answer, Shortlist, record
 from mfsknn.search.bytescan import bound_leaves_by_bytes, grid_step, pack_points
@@ -21,20 +21,23 @@ from mfsknn.search.layout import (
     Points,
     Probes,
     Query,
+    RareRows,
     Rows,
     Scratch,
     Subsets,
 )
+from mfsknn.search.rare import put_back_matches, shortlist_matches, take_out_matches
 from mfsknn.search.scan import bound_leaves, horizon_of, list_leaves, sweep
 
 FEWEST_FOR_A_TILE = max(4, TILE // 8)  # fewer queries visit every leaf one by one
+_RUN = 16  # consecutive queries that are loaded as one vector
 
 
 class Task(NamedTuple):
     metric: int
     k: int
     members: Array
-    chosen: Array  # the queries to answer
+    chosen: Array  # the queries to answer, ascending
     stay_on_tree: bool  # even where scanning its leaves would be quicker
     # A scan gives a member up once the queries left would cost more than `price + rate * queries` on a tree.
     prices: Array
@@ -71,13 +74,20 @@ def _load_tile(measure: Measure, probes: Probes, chosen: Array, start: int, lane
     skipping = False
     has_plateau = measure.metric == CHEBYSHEV and measure.plain < measure.width
     store(scratch.caps, (0,), repeated(1.0, TILE))
-    for position in range(measure.width):
-        store(scratch.tile, (position, 0), repeated(0.0, TILE))
+    for lane in range(0, TILE, _RUN):
+        first = signed(chosen[start + min(lane, lanes - 1)])
+        used = min(_RUN, lanes - lane)
+        in_one_run = used > 0 and first % _RUN == 0 and chosen[start + lane + used - 1] == first + used - 1
+        for position in range(measure.width):
+            source = scratch.sources[position]
+            run = load(probes.leaves, (first // LEAF, source, first % LEAF // _RUN * _RUN), _RUN)
+            store(scratch.tile, (position, lane), run)
+            for step in range(0 if in_one_run else used):
+                number = chosen[unsigned(start + lane + step)]
+                leaf, offset = number // np.uint32(LEAF), number % np.uint32(LEAF)
+                scratch.tile[position, unsigned(lane + step)] = probes.leaves[leaf, source, offset]
     for lane in range(lanes):
         number = chosen[start + lane]
-        leaf, offset = number // np.uint32(LEAF), number % np.uint32(LEAF)
-        for position in range(measure.width):
-            scratch.tile[position, lane] = probes.leaves[leaf, scratch.sources[position], offset]
         skipping |= probes.skips[number, 0] < probes.skips[number, 1]
         if has_plateau and probes.enclosed[number]:
             scratch.caps[lane] = 2
@@ -94,7 +104,14 @@ def _load_tile(measure: Measure, probes: Probes, chosen: Array, start: int, lane
 
 @kernel
 def search(
-    task: Task, rows: Rows, points: Points, subsets: Subsets, probes: Probes, scratch: Scratch, answer: Answer
+    task: Task,
+    rows: Rows,
+    rare: RareRows,
+    points: Points,
+    subsets: Subsets,
+    probes: Probes,
+    scratch: Scratch,
+    answer: Answer,
 ) -> None:
     leaves, wanted, has_tree = len(points.fill), len(task.chosen), len(points.boxes) > 0
     for turn in range(len(task.members)):
@@ -132,12 +149,17 @@ def search(
                 number = signed(task.chosen[answered])
                 skip_from, skip_to = signed(probes.skips[number, 0]), signed(probes.skips[number, 1])
                 query = Query(lane, skip_from, skip_to, horizon_of(scratch, lane))
+                matches = 0
+                if len(points.point_of):
+                    matches = take_out_matches(measure, query, probes.values[number], rare, points, scratch)
                 if descending:
                     limit, found, visits = descend(measure, query, points, scratch)
                 else:
                     limit, found, visits = sweep(measure, query, points, scratch, bounded)
+                found = shortlist_matches(query, points, scratch, matches, found)
                 shortlist = Shortlist(measure, query, member, number, limit, found, subsets, rows, points, probes)
                 record(answer, shortlist, scratch)
+                put_back_matches(points, scratch, matches)
                 answered += 1
                 if descending or not has_tree:
                     watched += 1

@@ -13,11 +13,13 @@ from mfsknn.search.lanes import BYTE_PRODUCTS
 from mfsknn.search.layout import DEEPEST, EUCLIDEAN, LEAF, TILE, Array, Points, Scratch, aligned
 from mfsknn.search.loop import FEWEST_FOR_A_TILE, Task, search
 from mfsknn.search.members import Members
+from mfsknn.search.rare import NO_RARE_ROWS, most_matches
 from mfsknn.search.space import Queries, Space
 from mfsknn.search.threads import run_pieces
 from mfsknn.search.tree import build_tree
 
 _CHEAP_TRIAL = 40  # one tree is tried, however hopeless it looks, if the scans would cost this many of them
+_MOST_REMEMBERED = 256  # leaves, whose distances to a tile take 2 MB
 _NEVER, _NO_RATE = np.full(1, np.inf), np.zeros(1)
 
 
@@ -45,7 +47,16 @@ class Plan:
             plain = np.add.reduceat(~symbolic[members.subsets.columns], members.subsets.starts[:-1], dtype=np.int64)
         tiled = self.wanted >= FEWEST_FOR_A_TILE
         self.bytes = tiled and BYTE_PRODUCTS and metric == EUCLIDEAN and members.widest <= WIDEST
+        # On few rows, visiting leaves is most of the work, and the float32 pass can leave its distances for that.
+        visits = (k + 1.5) * (costs.visit(members.widest) - costs.RECALL)
+        self.remembering = leaves <= _MOST_REMEMBERED and visits > leaves * LEAF / 8
         self.bytes = self.bytes and bool((plain == widths).any())
+        if self.bytes and self.remembering:
+            saved = costs.float_scan(metric, leaves, members.widest, members.widest) - costs.byte_scan(
+                leaves, members.widest
+            )
+            self.bytes = saved > visits
+            self.remembering = not self.bytes
         scans = costs.float_scan(metric, leaves, widths, plain) if tiled else leaves * costs.visit(widths) / 4
         if self.bytes:
             scans = np.where(plain == widths, np.minimum(scans, costs.byte_scan(leaves, widths)), scans)
@@ -130,20 +141,23 @@ class Plan:
     def _tree(self, member: int) -> Points:
         space, columns = self.space, self.members.columns_of(member)
         return space.forest.tree(
-            self.members, self.grove, int(member), lambda: build_tree(space.rows, space.points.leaves, *columns)
+            self.members, self.grove, int(member), lambda: build_tree(space.coarse(), space.labels, *columns)
         )
 
     def _search(self, points: Points, members: Array, chosen: Array, prices: Array, rates: Array, stop: Array) -> Task:
         answered, work = np.zeros(len(members), np.int64), np.zeros(len(members))
         members, staying = np.ascontiguousarray(members), self.algorithm == "tree"
         task = Task(self.metric, self.k, members, chosen, staying, prices, rates, answered, work, stop)
-        scratch = self._scratch(len(points.fill), len(chosen) >= FEWEST_FOR_A_TILE)
-        search(task, self.space.rows, points, self.members.subsets, self.queries.probes, scratch, self.answer)
+        rare = self.space.coarse().rare if len(points.point_of) else NO_RARE_ROWS
+        scratch = self._scratch(
+            points, most_matches(rare) if len(points.point_of) else 0, len(chosen) >= FEWEST_FOR_A_TILE
+        )
+        search(task, self.space.rows, rare, points, self.members.subsets, self.queries.probes, scratch, self.answer)
         return task
 
-    def _scratch(self, leaves: int, tiled: bool) -> Scratch:
-        width, classes = self.members.widest, len(self.space.class_counts)
-        words, entries, tiled_leaves = (width + 3) // 4, leaves * LEAF + classes, leaves * tiled
+    def _scratch(self, points: Points, matches: int, tiled: bool) -> Scratch:
+        leaves, width, classes = len(points.fill), self.members.widest, len(self.space.class_counts)
+        words, entries, tiled_leaves = (width + 3) // 4, leaves * LEAF + matches + classes, leaves * tiled
         ranks = min(self.k + 1, leaves)
         floats = aligned((4 + width + ranks + tiled_leaves, TILE), np.float32)
         integers = np.empty((3, entries), np.uint32)
@@ -158,6 +172,7 @@ class Plan:
             tile=floats[4 : 4 + width],
             ranked=floats[4 + width : 4 + width + ranks],
             lows=floats[4 + width + ranks :],
+            rough=aligned((tiled_leaves * self.remembering, LEAF, TILE), np.float32),
             listed=np.empty((TILE, tiled_leaves + 1), np.uint32),
             words=aligned((tiled_leaves * self.bytes, words + 1, LEAF), np.int32),
             tile_words=aligned((words, TILE), np.int32),
@@ -168,5 +183,8 @@ class Plan:
             counts=integers[1],
             labels=integers[2],
             distances=np.empty(entries),
+            matched=np.empty(matches, np.uint32),
+            is_matched=np.zeros(len(points.point_of), bool),
+            taken=np.zeros(leaves * LEAF if matches else 0, np.uint32),
             tally=np.zeros(classes),
         )

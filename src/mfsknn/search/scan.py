@@ -9,8 +9,8 @@ import numpy as np
 from mfsknn.compiling import inlined, signed, unsigned
 from mfsknn.search.distance import INFINITY, capped, combine, squared, unsquared, widened
 from mfsknn.search.lanes import bits, greater, lesser, load, load_repeated, lowest_bit, repeated, store
-from mfsknn.search.layout import CHEBYSHEV, EUCLIDEAN, MANHATTAN, TILE, Measure, Points, Query, Scratch
-from mfsknn.search.shortlist import start_shortlist, visit
+from mfsknn.search.layout import CHEBYSHEV, DEEPEST, EUCLIDEAN, LEAF, MANHATTAN, TILE, Measure, Points, Query, Scratch
+from mfsknn.search.shortlist import leaf_distances, start_shortlist, visit
 
 
 @inlined
@@ -42,6 +42,11 @@ def _bound_leaves(metric: int, measure: Measure, points: Points, scratch: Scratc
                     metric, d, capped(load_repeated(leaves, (leaf, place, lane + 3), TILE) * weight - tile, cap)
                 )
             low = lesser(low, lesser(lesser(a, b), lesser(c, d)))
+            if len(scratch.rough):
+                store(scratch.rough, (leaf, lane, 0), a)
+                store(scratch.rough, (leaf, lane + 1, 0), b)
+                store(scratch.rough, (leaf, lane + 2, 0), c)
+                store(scratch.rough, (leaf, lane + 3, 0), d)
         store(scratch.lows, (leaf, 0), low)
 
 
@@ -132,7 +137,13 @@ def sweep(
                     reach, reached = _reach(measure.metric, limit, scratch.blurs[lane]), limit
                 if scratch.lows[unsigned(leaf), lane] > reach:
                     continue
-            limit, found = visit(measure, query, points, scratch, leaf, limit, found)
+            if bounded and len(scratch.rough):
+                for point in range(LEAF):
+                    scratch.levels[DEEPEST, point] = scratch.rough[unsigned(leaf), point, lane]
+                distances = load(scratch.levels, (DEEPEST, 0), LEAF)
+            else:
+                distances = leaf_distances(measure, query, points, scratch, leaf)
+            limit, found = visit(measure, query, points, scratch, leaf, distances, limit, found)
             visits += 1
         if not guessing or limit < scratch.guesses[lane]:
             return limit, found, visits

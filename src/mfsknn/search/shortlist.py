@@ -26,14 +26,15 @@ def _rows_before(rows: Array, start: int, stop: int, row: int) -> int:
 
 
 @inlined
-def _allowed_rows(points: Points, point: int, query: Query) -> int:
+def _allowed_rows(points: Points, point: int, query: Query, scratch: Scratch) -> int:
     if len(points.boxes) == 0:
         return 0 if query.skip_from <= point < query.skip_to else 1
     start, stop = signed(points.first[point]), signed(points.first[point + 1])
+    count = stop - start - (scratch.taken[point] if len(points.point_of) else 0)
     if query.skip_from == query.skip_to:
-        return stop - start
+        return count
     skipped = _rows_before(points.rows, start, stop, query.skip_to)
-    return stop - start - skipped + _rows_before(points.rows, start, skipped, query.skip_from)
+    return count - skipped + _rows_before(points.rows, start, skipped, query.skip_from)
 
 
 @inlined
@@ -57,10 +58,7 @@ def start_shortlist(measure: Measure, scratch: Scratch) -> None:
 
 
 @inlined
-def visit(
-    measure: Measure, query: Query, points: Points, scratch: Scratch, leaf: int, limit: np.float32, found: int
-) -> tuple[np.float32, int]:
-    """Add the leaf's points within `limit` to the `found` already listed. Returns the new limit and count."""
+def leaf_distances(measure: Measure, query: Query, points: Points, scratch: Scratch, leaf: int) -> Vector:
     total = repeated(0.0, LEAF)
     for position in range(measure.width):
         coordinates = load(points.leaves, (leaf, scratch.places[position], 0), LEAF)
@@ -69,6 +67,21 @@ def visit(
         if position >= measure.plain:
             gap = capped(gap, scratch.caps[query.lane] * weight)
         total = combine(measure.metric, total, gap)
+    return total
+
+
+@inlined
+def visit(
+    measure: Measure,
+    query: Query,
+    points: Points,
+    scratch: Scratch,
+    leaf: int,
+    total: Vector,
+    limit: np.float32,
+    found: int,
+) -> tuple[np.float32, int]:
+    """Add the leaf's points whose `total` is within `limit` to those `found`. Returns the new limit and count."""
     marks = bits(total <= limit)
     if marks == 0:
         return limit, found
@@ -79,7 +92,7 @@ def visit(
     while marks:
         marks ^= 1 << lane
         point = leaf * LEAF + lane
-        count = _allowed_rows(points, point, query)
+        count = _allowed_rows(points, point, query, scratch)
         if count:
             distance = scratch.levels[DEEPEST, unsigned(lane)]
             scratch.found[unsigned(found)] = point

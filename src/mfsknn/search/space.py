@@ -3,16 +3,17 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from mfsknn.compiling import kernel, unsigned
 from mfsknn.search.forest import Forest
-from mfsknn.search.layout import CLIP, LEAF, SYMBOL, Array, Points, Probes, Rows, aligned
+from mfsknn.search.layout import CLIP, FIRST_CODE, LEAF, SYMBOL, Array, Points, Probes, Rows, aligned
+from mfsknn.search.rare import Coarse, coarsened
 from mfsknn.table.scaling import Scaling, column_extremes
 
-_NO_ROWS = np.empty(0, np.uint32)
+_NO_FIRSTS, _NO_ROWS = np.zeros(1, np.uint32), np.empty(0, np.uint32)
 _NO_BOXES, _NO_CHILDREN = np.empty((0, 0, 2, LEAF), np.float32), np.empty((0, 2), np.int32)
 
 
@@ -32,7 +33,7 @@ def _narrow(
                 coordinate = (value - centre) * factor
                 coordinate = -CLIP if coordinate < -CLIP else CLIP if coordinate > CLIP else coordinate
                 if categorical[column]:
-                    coordinate = (value + 3) * SYMBOL  # a category unseen in training has the code -1
+                    coordinate = (value + FIRST_CODE) * SYMBOL
                 missing |= math.isnan(value)
                 leaves[leaf, column, unsigned(lane + step)] = SYMBOL if math.isnan(value) else coordinate
             symbolic[column] |= missing
@@ -54,7 +55,7 @@ def _typical(values: Array) -> Array:
 
 @dataclass(frozen=True)
 class Queries:
-    """Rows to search for. `chosen` numbers those that are wanted; answers have a place for all."""
+    """Rows to search for. `chosen` numbers those that are wanted, ascending; answers have a place for all."""
 
     probes: Probes
     chosen: Array
@@ -63,7 +64,7 @@ class Queries:
         return len(self.probes.values)
 
     def only(self, chosen: Array) -> "Queries":
-        return Queries(self.probes, chosen.astype(np.uint32))
+        return Queries(self.probes, np.sort(chosen).astype(np.uint32))
 
 
 class Space:
@@ -108,7 +109,7 @@ class Space:
     def _refresh(self, start: int) -> None:
         """Bring all that is derived up to date, after the rows from `start` on have been added."""
         self._coordinates(self.values, start, self._leaves, self._symbolic)
-        self.derived: dict[Hashable, Any] = {}  # what a voter has computed from these rows, until they change
+        self.derived: dict[Hashable, Any] = {}  # what has been computed from these rows, until they change
         extent = (self.extremes - self._centres) * self.scaling.factors
         # The byte grid needs its box to hold the origin; fmin and fmax also clear the NaN of an empty column.
         extent[0], extent[1] = np.fmin(extent[0], 0), np.fmax(extent[1], 0)
@@ -116,11 +117,19 @@ class Space:
         self.rows = Rows(self.values, self.labels, self.class_counts, self.scaling.factors, self._ceilings, extent)
         fill = np.full(-(-self.count // LEAF), LEAF, np.int32)
         fill[-1:] = (self.count - 1) % LEAF + 1
-        self.points = Points(self._leaves[: len(fill)], fill, _NO_ROWS, _NO_ROWS, _NO_BOXES, _NO_CHILDREN)
+        self.points = Points(self._leaves[: len(fill)], fill, _NO_FIRSTS, _NO_ROWS, _NO_ROWS, _NO_BOXES, _NO_CHILDREN)
         self.forget_trees()
 
     def forget_trees(self) -> None:
         self.forest = Forest()
+
+    def coarse(self) -> Coarse:
+        """The table that trees are built from."""
+        with self.forest.lock:
+            if Coarse not in self.derived:
+                categorical = self.scaling.categorical
+                self.derived[Coarse] = coarsened(self.values, self.points.leaves, categorical, self.extremes[1])
+            return cast(Coarse, self.derived[Coarse])
 
     def queries(self, values: Array, skips: Array | None = None) -> Queries:
         """Prepare encoded rows. `skips` gives each a range of training rows that it may not use."""

@@ -4,19 +4,20 @@ import numpy as np
 
 from mfsknn.compiling import inlined, kernel, signed, unsigned
 from mfsknn.search.lanes import load, smallest
-from mfsknn.search.layout import LEAF, MISMATCH, Array, Points, Rows, aligned
+from mfsknn.search.layout import LEAF, MISMATCH, Array, Points, aligned
+from mfsknn.search.rare import Coarse
 
 _FEWEST_CHILDREN = 8
 _MIXER = unsigned(0x9E3779B97F4A7C15)
 
 
-def build_tree(rows: Rows, leaves: Array, columns: Array, times: Array) -> Points:
-    """The tree over these columns of the table whose coordinates are in `leaves`. It serves every metric."""
-    count, width = len(rows.labels), len(columns)
+def build_tree(source: Coarse, labels: Array, columns: Array, times: Array) -> Points:
+    """The tree over these columns. It serves every metric."""
+    count, width, leaves = len(labels), len(columns), source.leaves
     point_of, sizes, examples = (np.empty(count, np.uint32) for _ in range(3))
     table = np.zeros(2 << count.bit_length(), np.uint32)
-    bits = rows.values.view(np.uint64)
-    distinct = _merge(bits, rows.labels, columns, np.empty(count, np.uint64), table, point_of, sizes, examples)
+    bits = source.values.view(np.uint64)
+    distinct = _merge(bits, labels, columns, np.empty(count, np.uint64), table, point_of, sizes, examples)
 
     coordinates, order = np.empty((width, distinct), np.float32), np.arange(distinct, dtype=np.uint32)
     cuts, pending = np.empty((distinct + 1, 2), np.int32), np.empty((distinct + 1, 3), np.int32)
@@ -28,10 +29,13 @@ def build_tree(rows: Rows, leaves: Array, columns: Array, times: Array) -> Point
         fill=np.empty(filled, np.int32),
         first=np.empty(filled * LEAF + 1, np.uint32),
         rows=np.empty(count, np.uint32),
+        point_of=np.empty(count if len(source.rare.rows) and source.rare.spans[columns, 1].any() else 0, np.uint32),
         boxes=aligned((most_nodes, width, 2, LEAF), np.float32),
         children=np.empty((most_nodes, 2), np.int32),
     )
     nodes = _assemble(tree, coordinates, order, cuts, point_of, sizes)
+    if len(tree.point_of):
+        tree.point_of[tree.rows] = np.repeat(np.arange(filled * LEAF, dtype=np.uint32), np.diff(tree.first))
     return tree._replace(boxes=tree.boxes[:nodes], children=tree.children[:nodes])
 
 
