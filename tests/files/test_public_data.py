@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from mfsknn.cli import main
 from mfsknn.files import match_labels, read_table
 
 
@@ -37,3 +38,15 @@ def test_adult_test_follows_its_training_file(data_folder):
     test = read_table(data_folder / "adult.test.gz", like=training.layout)
     labels, unknown = match_labels(test.y, training.y)
     assert (test.rows, unknown, (labels == ">50K").sum()) == (16281, [], 3846)
+
+
+@pytest.mark.parametrize("name", ["glass.data", "titanic.csv", "anneal.arff", "winequality-red.csv"])
+def test_folds_are_read_as_the_whole_file_is(data_folder, tmp_path, name):
+    label = 0 if name == "titanic.csv" else -1
+    whole = read_table(data_folder / name, label)
+    assert main(["cvsplit", str(data_folder / name), str(label), "--out", str(tmp_path), "-seed", "1"]) == 0
+    for fold in range(10):
+        training = read_table(tmp_path / f"train.{fold}", label)
+        assert set(training.layout.features) <= set(whole.layout.features)
+        assert {why for column, why in training.ignored.items() if column not in whole.ignored} <= {"no values"}
+        assert training.rows + read_table(tmp_path / f"test.{fold}", like=training.layout).rows == whole.rows

@@ -103,6 +103,8 @@ def test_parquet(saved):
 def test_workbook(saved, tmp_path):
     path = tmp_path / "book.xlsx"
     FRAME.assign(kind=list("abab")).to_excel(path, index=False, startrow=2, startcol=1)
+    with pd.ExcelWriter(path, mode="a") as writer:
+        pd.DataFrame({"notes": ["one", "two"]}).to_excel(writer, sheet_name="notes", index=False)
     assert_clean(path, saved(CLEAN))
     with pd.ExcelWriter(path, mode="a") as writer:
         pd.DataFrame({"x": [1, 2, 3, "oops"], "y": list("abab")}).to_excel(writer, sheet_name="more", index=False)

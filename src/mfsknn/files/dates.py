@@ -25,6 +25,8 @@ _FORMS = [
         r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<middle>\d\d?)(?P=mark)(?P<year>[12]\d{3}|\d\d)",
         rf"{_WEEKDAY}{_DAY}\.?[- /]?(?P<name>[a-z]{{3,9}})\.?,?[- /]?(?P<year>\d{{4}}|\d\d)",
         rf"{_WEEKDAY}(?P<name>[a-z]{{3,9}})\.?[- ]{_DAY},?[- ](?P<year>\d{{4}})",
+        r"(?P<year>(?:19|20)\d\d)-(?P<month>0[1-9]|1[0-2])(?P<day>)",
+        r"(?P<name>[a-z]{3,9})[- ](?P<year>\d{4})(?P<day>)",
     )
 ]
 Fields = dict[str, str]
@@ -73,7 +75,7 @@ def _iso(fields: Fields, order: str | None) -> str:
         parts = dict(zip(order or "dmy", (fields["first"], fields["middle"], fields["year"]), strict=True))
         year, month, day = (int(parts[letter]) for letter in "ymd")
     else:
-        year, month, day = (int(fields[part]) for part in ("year", "month", "day"))
+        year, month, day = (int(fields[part] or 1) for part in ("year", "month", "day"))
     if year < 100:
         year += 1900 if year >= 69 else 2000  # The POSIX rule.
     hour = int(fields["hour"] or 0)

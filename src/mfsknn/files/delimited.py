@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from mfsknn.files.grid import Block, Grid, Texts, quote
+from mfsknn.files.grid import Block, Grid, Texts, quote, strip
 from mfsknn.files.heading import Expected, Heading, filled_width
 from mfsknn.files.numbers import is_number
 from mfsknn.files.options import Options
@@ -61,13 +61,15 @@ class DelimitedGrid(Grid):
         if self.width > MAX_COLUMNS:
             raise ValueError(f"{self.name} has {self.width:,} columns; the limit is {MAX_COLUMNS:,}")
         heading = Heading(rows, self.width, expected, self.conventions.missing)
-        header, start = heading.find(options.header, titles=options.skip_rows is None)
+        after_blank = [at for at in range(1, len(sample)) if sample[at].line > sample[at - 1].line + 1]
+        header, start = heading.find(options.header, options.skip_rows is None, after_blank)
         body = [row for row in rows[start:] if len(row) == self.width]
         used = max(map(filled_width, body), default=self.width)
         if header is not None:
             if len(rows[header]) < used or filled_width(rows[header]) > self.width:
                 raise self._ragged(sample[header])
             self.header = (rows[header] + [""] * self.width)[: self.width]
+            self.header[0] = self.header[0].removeprefix("# ")  # As numpy.savetxt writes it.
             used = max(used, filled_width(self.header))
         self.spare = self.width - used
         if start == len(sample):
@@ -180,15 +182,24 @@ class DelimitedGrid(Grid):
         return tidy.getvalue().encode()
 
     def _check_quotes(self, block: Block) -> None:
+        """Two stray quotes in one column join the rows between them into one, which has the right width."""
         for column, cells in enumerate(block.columns):
-            if isinstance(cells, Texts) and self.separator != " " and re.search("[\r\n]", "".join(cells.values)):
-                rows = [
-                    ("\n" in value or "\r" in value) and value.count(self.separator) >= max(self.width - 1, 2)
-                    for value in cells.values
-                ]
-                if any(rows):
-                    row, _ = cells.first(np.array(rows))
+            if isinstance(cells, Texts) and "\n" in "".join(cells.values):
+                joined = np.array(["\n" in value and self._holds_rows(block, column, value) for value in cells.values])
+                if joined.any():
+                    row, _ = cells.first(joined)
                     raise self.fault(block, row, column, "a quote opens here and takes in the next row; close it")
+
+    def _holds_rows(self, block: Block, column: int, value: str) -> bool:
+        first, *_, last = (line.split(self.separator) for line in value.split("\n"))
+        if (len(first), len(last)) != (self.width - column, column + 1):
+            return False
+        others = [*enumerate(last[:-1]), *enumerate(first[1:], column + 1)]
+        fitting = (
+            strip(cell) in cells.values if isinstance(cells := block.columns[at], Texts) else is_number(strip(cell))
+            for at, cell in others
+        )
+        return 2 * sum(fitting) > len(others)
 
     def _ragged(self, record: Record) -> ValueError:
         if any("\n" in cell or "\r" in cell for cell in record.cells):

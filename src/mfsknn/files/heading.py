@@ -44,9 +44,16 @@ class Heading:
         self._used = max((filled_width(row) for row in rows if len(row) == width), default=width)
         self._columns = [column for column in range(self._used) if min(column, self._used - column) < _EDGE_COLUMNS]
 
-    def find(self, header: bool | None, titles: bool) -> tuple[int | None, int]:
+    def find(self, header: bool | None, titles: bool, after_blank: list[int]) -> tuple[int | None, int]:
         """The position of the header, if any, and that of the first row of data."""
         top = self._below_titles() if titles else 0
+        # Details of an export may be as wide as a narrow table; a blank line and a plain header then end them.
+        later = next((place for place in after_blank if top < place < _ENOUGH_ROWS), None)
+        if titles and later and header is not False and self._reaches(self._rows[later]):
+            profile = self._profile(later)
+            plain = profile.above_numbers and not (profile.numbers or profile.recurring or profile.gaps)
+            if plain and not self._names_known(self._rows[top]) and not self._holds_data(top, later):
+                top = later
         if header is not False and (header or self._given or self._is_header(top)):
             above = self._rows[top - 1] if top else []
             if 2 * sum(map(bool, above)) > self._used > 1 and not self._is_header(top):
@@ -71,6 +78,9 @@ class Heading:
             if self._reaches(row) and (2 * sum(map(bool, row)) > self._used or self._names_known(row)):
                 return place
         return 0
+
+    def _holds_data(self, start: int, end: int) -> bool:
+        return any(self._sort(row[0]) == "number" or row in self._rows[end:] for row in self._rows[start:end])
 
     def _is_caption(self, place: int) -> bool:
         """Whether a row above a table without a header is surely not a row of it with cells lost."""
@@ -99,6 +109,7 @@ class Heading:
             for value, count in cells.items():
                 sorts[self._sort(value)] += count
             sort = self._sort(cell)
+            profile.new_words += sort == "text" and cell[0].isalpha() and cell not in cells
             if sort == "missing":
                 profile.gaps += cell != ""
             elif sort == "text" and cell in cells:
@@ -125,7 +136,9 @@ class Heading:
             return True
         if profile.numbers:
             return not profile.recurring and _numbers_are_names(row, profile)
-        return profile.above_numbers > 1 or not (profile.recurring or profile.gaps)
+        if profile.above_numbers and profile.new_words >= max(profile.recurring, 1):
+            return True
+        return not (profile.recurring or profile.gaps)
 
     def _best_header(self, top: int) -> tuple[int, int]:
         """Of several rows of words, as with group names above and units below, the one that names the columns."""
@@ -149,6 +162,7 @@ class _Profile:
     numbers: list[int] = field(default_factory=list)  # The columns in which the row has a number.
     above_numbers: int = 0  # Texts above a column of numbers.
     above_categories: int = 0  # Texts that are new to a column of few values.
+    new_words: int = 0  # Texts that start with a letter and are new to their column.
     recurring: int = 0
     gaps: int = 0  # Marks of a missing value.
 
@@ -161,10 +175,12 @@ def _numbers_are_names(row: Row, profile: _Profile) -> bool:
             return [0]
         return [float(cells[right]) - float(cells[left]) for left, right in pairwise(profile.numbers)]
 
+    if profile.above_categories and profile.above_categories + profile.above_numbers > 1:
+        return True
+    if row == ["", *map(str, range(len(row) - 1))] and all(other[0] for other in profile.below):
+        return True
     own = steps(row)
-    if not own:
-        return profile.above_numbers > 0 and profile.above_categories > 0
-    if min(own) <= 0 or (len(own) < 2 and not profile.above_numbers):
+    if not own or min(own) <= 0 or (len(own) < 2 and not profile.above_numbers):
         return False
     if 2 * sum(min(steps(other)) > 0 for other in profile.below) >= len(profile.below):
         return False

@@ -1,5 +1,6 @@
 """Deciding what kind a column is, and converting it to that kind."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -18,6 +19,8 @@ Values: TypeAlias = np.ndarray | pd.Categorical
 Result = TypeVar("Result")
 # Enough distinct values to tell what a column mostly holds.
 _PROBE = 2000
+# Spreadsheet errors, and what people type where they have no number.
+_PLACEHOLDER = re.compile(r"#[A-Z/0]+[!?]|[-.\u2013\u2014]+|n\.a\.")
 
 
 def for_each_column(
@@ -73,6 +76,8 @@ def _is_measured(values: list[str], fitting: np.ndarray, counts: np.ndarray) -> 
         # Quantities in several units, such as "1 year" and "2 years", are categories while they are few.
         words = {value.rpartition(" ")[2] for value in values if value[-1].isalpha()}
         return len(words) < 2 or numbers > 20 or any(is_plain(value) or is_date(value) for value in values)
+    if numbers > 1 and all(fits or _PLACEHOLDER.fullmatch(value) for value, fits in zip(values, fitting, strict=True)):
+        return True
     if numbers > 10:
         return bool(share >= 0.9 or (texts <= 5 and numbers > 4 * texts))
     # Few values, as in 2, 3, 4, "5more": the texts are strays only if they are rare, or the numbers have fractions.

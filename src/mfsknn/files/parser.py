@@ -94,6 +94,9 @@ class Parser:
         if frame.shape[1] != self._width:
             return None
         found = {column: _as_parsed(cells, column in types) for column, cells in frame.items()}
+        if separator == ";" and self._conventions.decimal is None and b"." in content:
+            # The first rows had whole numbers only, so what a point means is still open.
+            found |= {column: None for column, kind in enumerate(frame.dtypes) if kind.kind == "f"}
         again = self._texts(content, separator, [column for column, cells in found.items() if cells is None])
         columns = [again[column] if cells is None else cells for column, cells in found.items()]
         return columns if not check or _is_even(columns, content, separator) else None

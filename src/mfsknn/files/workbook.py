@@ -38,6 +38,7 @@ def _choose(workbook: Any, name: str, wanted: str | int | None) -> Any:
     if wanted is None:
         visible = [sheet.name for sheet in workbook.sheets_metadata if str(sheet.visible).endswith(".Visible")]
         filled = [sheet for sheet in map(load, visible) if sheet.height > 1]
+        filled = [sheet for sheet in filled if sheet.width > 1] or filled  # One column is a page of notes.
         if len(filled) > 1:
             raise ValueError(f"{name} has several sheets ({listed}); choose one with --sheet")
         if filled:
