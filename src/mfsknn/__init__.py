@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from mfsknn.estimators.classic import KNNClassifier, MFSClassifier, SequentialNNClassifier
+    from mfsknn.estimators.loading import load
     from mfsknn.files import read_table
 
 # Exported lazily: importing scikit-learn takes longer than a small job on the command line.
@@ -14,9 +15,10 @@ _HOMES = {
     "KNNClassifier": "mfsknn.estimators.classic",
     "MFSClassifier": "mfsknn.estimators.classic",
     "SequentialNNClassifier": "mfsknn.estimators.classic",
+    "load": "mfsknn.estimators.loading",
     "read_table": "mfsknn.files",
 }
-__all__ = ["KNNClassifier", "MFSClassifier", "SequentialNNClassifier", "read_table"]
+__all__ = ["KNNClassifier", "MFSClassifier", "SequentialNNClassifier", "load", "read_table"]
 
 
 def __getattr__(name: str) -> Any:

@@ -8,9 +8,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import column_or_1d, validate_data
 
+from mfsknn.atomic import FilePath
 from mfsknn.models.model import Model
 from mfsknn.models.settings import RUN_OPTIONS, Settings
 from mfsknn.search import Array
+from mfsknn.storage import save_model
+
+
+def _is_dask(table: Any) -> bool:
+    return type(table).__module__.startswith("dask.")
+
+
+def _in_memory(table: Any) -> Any:
+    """NumPy would also compute a Dask frame, but lose its names and types."""
+    return table.compute() if _is_dask(table) else table
 
 
 class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
@@ -18,6 +29,7 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
 
     _mode: ClassVar[Any]
     _fitted: Model
+    client: Any
 
     def _keep(self, keywords: dict[str, Any]) -> None:
         for name, value in keywords.items():
@@ -32,6 +44,17 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"client": None}  # a connection can't be copied
+
+    def __sklearn_clone__(self) -> Self:
+        """A clone shares the client."""
+        unconnected = object.__new__(type(self))
+        unconnected.__dict__.update(self.__dict__, client=None)
+        clone = BaseEstimator.__sklearn_clone__(unconnected)
+        clone.client = self.client
+        return clone
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_fitted" in self.__dict__
@@ -50,13 +73,18 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
             self.feature_names_in_ = np.array(model.schema.names, object)
         return self
 
-    def _ready_for(self, X: Any) -> Model:
-        """The model, once X's columns match it. Keywords that change no answer may be set after fitting."""
+    def _running(self) -> Model:
+        """The model, with the keywords that change no answer as they are now: they may be set after fitting."""
         model = self._model
+        model.run_with(**{name: getattr(self, name) for name in RUN_OPTIONS})
+        return model
+
+    def _ready_for(self, X: Any) -> Model:
+        """The model, once X's columns match it."""
+        model = self._running()
         same_array = type(X) is np.ndarray and X.shape[1:] == (model.schema.width,) and model.schema.names is None
         if not same_array and len(getattr(X, "shape", "2D")) == 2:
             validate_data(self, X, reset=False, skip_check_array=True)
-        model.run_with(**{name: getattr(self, name) for name in RUN_OPTIONS})
         return model
 
     def _labels(self, y: Any) -> Any:
@@ -70,10 +98,11 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Keep the rows, and choose whatever is "auto". Tuning leaves out each of `groups` as a whole."""
         mode, settings = self._built(self._mode), self._built(Settings)
-        return self._adopt(Model.train(mode, settings, X, self._labels(y), groups=groups))
+        return self._adopt(Model.train(mode, settings, _in_memory(X), self._labels(y), groups=groups))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Add rows. New classes and categories may arrive at any time, so `classes` is optional."""
+        X = _in_memory(X)
         if self.__sklearn_is_fitted__():
             self._ready_for(X).add(X, self._labels(y), classes=classes)
             return self
@@ -85,12 +114,23 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
         self._model.remove(ids)
         return self
 
-    def predict(self, X: Any) -> Array:
-        return self._ready_for(X).predict(X)
+    def save(self, path: FilePath) -> None:
+        """Write the model, training rows included, to one file that `mfsknn.load` and `mfs predict` read."""
+        save_model(self._running(), path)
 
-    def predict_proba(self, X: Any) -> Array:
-        """Vote shares, a column for each of `classes_`."""
-        return self._ready_for(X).predict_proba(X)
+    def predict(self, X: Any) -> Any:
+        """A label for each row; lazily for a Dask array or frame."""
+        return self._lazily(X, probabilities=False) if _is_dask(X) else self._ready_for(X).predict(X)
+
+    def predict_proba(self, X: Any) -> Any:
+        """Vote shares, a column for each of `classes_`; lazily for a Dask array or frame."""
+        return self._lazily(X, probabilities=True) if _is_dask(X) else self._ready_for(X).predict_proba(X)
+
+    def _lazily(self, X: Any, probabilities: bool) -> Any:
+        from mfsknn.cluster import predict_lazily
+
+        no_rows = X._meta if hasattr(X, "map_partitions") else np.empty((0, *X.shape[1:]))
+        return predict_lazily(self._ready_for(no_rows), X, probabilities)
 
     @property
     def classes_(self) -> Array:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from mfsknn.models.mode import Fit, Mode
-from mfsknn.models.settings import Settings
+from mfsknn.models.register import Register, row_names
+from mfsknn.models.settings import Settings, UnsavedSplits
+from mfsknn.models.stream import FEWEST_TO_SETTLE, SETTLES_AT, Stream, is_enough
 from mfsknn.search import Array, Space
 from mfsknn.table.labels import check_classes, encode_labels, merge_classes
 from mfsknn.table.scaling import Scaling, column_extremes
@@ -16,8 +18,6 @@ from mfsknn.tuning.poll import Poll, Voters, class_weights
 from mfsknn.tuning.scoring import SCORINGS
 from mfsknn.tuning.tuner import Tuner
 
-FEWEST_TO_SETTLE = 20  # a fit on fewer rows is the start of a stream
-STREAM_SETTLES_AT = 500
 _ONLY = np.zeros(1, np.int64)
 
 
@@ -32,11 +32,9 @@ class Model:
     classes: Array
     space: Space
     fit: Fit
-    ids: Array  # by row of `space`, whose order removals change
-    next_id: int
-    # The `next_id` at which scaling and tuning are done again; None once they are settled.
-    refit_at: int | None = None
-    names: Array | None = None  # by row: what the user calls it, as text
+    register: Register
+    stream: Stream | None = None  # None if scaling and tuning stay as fitted, whatever rows come
+    layout: dict[str, Any] | None = None  # how the training file was read, as JSON; only carried along
 
     @classmethod
     def train(
@@ -57,6 +55,7 @@ class Model:
         known, codes = _encode_classes(labels, total, None, classes)
         newest = slice(max(0, total - (settings.window or total)), None)
         values, codes = values[newest], codes[newest]
+        register = Register(np.arange(total), total, row_names(names, total)).select(np.arange(total)[newest])
         if groups is not None:
             groups = np.unique(encode_labels(groups, total, "groups")[1][newest], return_inverse=True)[1]
         space = Space.fitted(
@@ -64,16 +63,39 @@ class Model:
         )
         # Groups and listed splits describe these rows only, so tuning can't be repeated on later ones.
         repeatable = groups is None and (isinstance(settings.cv, str) or not np.iterable(settings.cv))
-        refit_at = _next_refit(space, settings, total, streaming) if repeatable else None
-        seed = settings.seed(mode.is_random)
-        fit = _tune(mode, settings, seed, known, space, groups, provisional=streaming and refit_at is not None)
-        row_names = None if names is None else _row_names(names, total)[newest]
-        return cls(
-            mode, settings, seed, schema, known, space, fit, np.arange(total)[newest], total, refit_at, row_names
-        )
+        stream = None
+        if repeatable and (streaming or not is_enough(space.class_counts, FEWEST_TO_SETTLE, settings.window)):
+            stream = Stream(None, 0).refitted(space.class_counts, total, settings.window)
+        seed, provisional = settings.seed(mode.is_random), streaming and stream is not None
+        fit = _tune(mode, settings, seed, known, space, groups, provisional)
+        return cls(mode, settings, seed, schema, known, space, fit, register, stream)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"schema": self.schema.without_unused(self.space.values)}
+        space = self.space
+        parts = space.values, space.labels, len(self.classes), space.scaling
+        return self.__dict__ | {"schema": self.schema.without_unused(space.values), "space": parts}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, space=restored_space(*state["space"]))
+
+    @property
+    def ids(self) -> Array:
+        """By row of `space`, whose order removals change."""
+        return self.register.ids
+
+    @property
+    def names(self) -> Array | None:
+        """By row of `space`: what the user calls it, as text or None."""
+        return self.register.names
+
+    @property
+    def next_id(self) -> int:
+        return self.register.next_id
+
+    @property
+    def refit_at(self) -> int | None:
+        """The `next_id` at which scaling and tuning are done again; None while they are settled."""
+        return None if self.stream is None else self.stream.refit_at
 
     def poll(self, labels_only: bool = False) -> Poll:
         if self.space.count == 0:
@@ -111,37 +133,43 @@ class Model:
     def add(self, table: Any, labels: Any, *, names: Any = None, classes: Any = None) -> Array:
         """Add rows, and drop those that leave the window. Returns the new ids. After an error nothing has changed."""
         schema, values = self.schema.extended(table, self.space.scaling.blank)
-        count = len(values)
+        first, count, window = self.next_id, len(values), self.settings.window
         known, codes = _encode_classes(labels, count, self.classes, classes)
-        self.settings.wanted_shares(known)
-        new_ids, next_id = np.arange(self.next_id, self.next_id + count), self.next_id + count
-        ids, row_names = np.concatenate([self.ids, new_ids]), None
-        if names is not None or self.names is not None:
-            row_names = np.concatenate([_row_names(self.names, len(self.ids)), _row_names(names, count)])
-        excess = len(ids) - (self.settings.window or len(ids))
-        leaving = np.argpartition(ids, excess - 1)[:excess] if excess > 0 else np.empty(0, np.int64)
-        refitting = self.refit_at is not None and next_id >= self.refit_at
+        names = row_names(names, count)
+        stream = self.stream
+        if stream is not None:
+            class_counts = np.bincount(codes, minlength=len(known))
+            class_counts[np.searchsorted(known, self.classes)] += self.space.class_counts
+            stream = stream.meeting(class_counts, first)
+        refitting = stream is not None and stream.refit_at is not None and first + count >= stream.refit_at
 
         if refitting or known is not self.classes or self._first_varies(schema, values):
-            staying = np.delete(np.arange(len(ids)), leaving)
-            staying = staying[np.argsort(ids[staying])]
-            values = np.concatenate([self.space.values, values])[staying]
-            codes = np.concatenate([np.searchsorted(known, self.classes)[self.space.labels], codes])[staying]
-            scaling = Scaling.fit(values, schema.categorical, self.settings.scale, column_extremes(values))
-            space = Space(values, codes, len(known), scaling if refitting else self.space.scaling.completed_by(scaling))
-            if refitting:
-                refit_at = _next_refit(space, self.settings, next_id, streaming=True)
+            self.settings.wanted_shares(known)  # raises if a new class has no share
+            space, register = self._rebuilt(schema, known, values, codes, names, refitting)
+            if refitting and stream is not None:
+                stream = stream.refitted(space.class_counts, register.next_id, window)
                 self.fit = _tune(self.mode, self.settings, self.seed, known, space, None, provisional=True)
-                self.refit_at = refit_at
-            self.space, self.ids = space, ids[staying]
-            self.names = None if row_names is None else row_names[staying]
+            self.space, self.register = space, register
         else:
             self.space.add(values, codes)
-            self.ids, self.names = ids, row_names
-            if len(leaving):
-                self._drop(leaving)
-        self.schema, self.classes, self.next_id = schema, known, next_id
-        return new_ids
+            self.register.add(count, names)
+            if window is not None and self.space.count > window:
+                self._drop(self.register.oldest(self.space.count - window))
+        self.schema, self.classes, self.stream = schema, known, stream
+        return np.arange(first, first + count)
+
+    def _rebuilt(
+        self, schema: Schema, classes: Array, values: Array, codes: Array, names: Array | None, rescaling: bool
+    ) -> tuple[Space, Register]:
+        """A new table of the rows held and these, oldest first: for the rare update that changes codes or scaling."""
+        register = self.register.select(np.arange(self.space.count))
+        register.add(len(values), names)
+        staying = np.argsort(register.ids)[-(self.settings.window or len(register.ids)) :]
+        values = np.concatenate([self.space.values, values])[staying]
+        codes = np.concatenate([np.searchsorted(classes, self.classes)[self.space.labels], codes])[staying]
+        scaling = Scaling.fit(values, schema.categorical, self.settings.scale, column_extremes(values))
+        scaling = scaling if rescaling else self.space.scaling.completed_by(scaling)
+        return restored_space(values, codes, len(classes), scaling), register.select(staying)
 
     def _first_varies(self, schema: Schema, values: Array) -> bool:
         """Whether these rows give a column its kind, its first value, or its first second value."""
@@ -155,26 +183,22 @@ class Model:
         return bool((differs | fills).any()) or schema.categories.keys() != self.schema.categories.keys()
 
     def remove(self, ids: Any) -> None:
-        wanted = np.unique(np.asarray(list(ids) if isinstance(ids, set | frozenset | Iterator) else ids))
-        if wanted.size == 0:
-            return
-        if wanted.dtype.kind not in "iu":
-            raise ValueError(f"Row ids are whole numbers, not {wanted.tolist()[0]!r}.")
-        rows = np.flatnonzero(self.ids == wanted[0] if len(wanted) == 1 else np.isin(self.ids, wanted))
-        if len(rows) < len(wanted):
-            unknown = np.setdiff1d(wanted, self.ids)[:10].tolist()
-            raise ValueError(f"The model has no row with id {', '.join(map(str, unknown))}. Nothing was removed.")
-        self._drop(rows)
+        """Drop the rows with these ids: all of them, or none if one is unknown."""
+        rows = self.register.find(ids)
+        if len(rows):
+            self._drop(rows)
 
     def _drop(self, rows: Array) -> None:
-        places, sources = self.space.remove(rows)
+        self.register.remove(len(rows), *self.space.remove(rows))
 
-        def moved(by_row: Array) -> Array:
-            kept = by_row[: self.space.count].copy()
-            kept[places] = by_row[sources]
-            return kept
 
-        self.ids, self.names = moved(self.ids), None if self.names is None else moved(self.names)
+def restored_space(values: Array, labels: Array, classes: int, scaling: Scaling) -> Space:
+    """A space is built around its rows, but removals may have left none."""
+    if len(values):
+        return Space(values, labels, classes, scaling)
+    space = Space(np.full((1, values.shape[1]), np.nan), np.zeros(1, np.uint32), classes, scaling)
+    space.remove(np.zeros(1, np.int64))
+    return space
 
 
 def _encode_classes(labels: Any, rows: int, known: Array | None, expected: Any) -> tuple[Array, Array]:
@@ -187,28 +211,16 @@ def _encode_classes(labels: Any, rows: int, known: Array | None, expected: Any) 
     return classes, codes if classes is distinct else np.searchsorted(classes, distinct)[codes]
 
 
-def _row_names(names: Any, rows: int) -> Array:
-    return np.full(rows, None, object) if names is None else np.array(names, object).reshape(rows)
-
-
-def _next_refit(space: Space, settings: Settings, next_id: int, streaming: bool) -> int | None:
-    """A young stream is refitted each time it has grown by half."""
-    enough = min(STREAM_SETTLES_AT if streaming else FEWEST_TO_SETTLE, settings.window or STREAM_SETTLES_AT)
-    if space.count >= enough and np.count_nonzero(space.class_counts) > 1:
-        return None
-    return next_id + max(1, min(space.count // 2, enough - space.count if space.count < enough else space.count))
-
-
 def _poll(settings: Settings, classes: Array, space: Space, labels_only: bool = False) -> Poll:
     weights = class_weights(settings.wanted_shares(classes), space.class_counts)
-    return Poll(settings.engine, space, weights, labels_only, bool(settings.verbose))
+    return Poll(settings.engine, space, weights, labels_only, bool(settings.verbose), settings.client)
 
 
 def _tune(
     mode: Mode, settings: Settings, seed: int, classes: Array, space: Space, groups: Array | None, provisional: bool
 ) -> Fit:
-    if provisional and space.count < STREAM_SETTLES_AT:
-        settings = replace(settings, cv="loo")  # there may be too few rows for folds
+    if provisional and (space.count < SETTLES_AT or isinstance(settings.cv, UnsavedSplits)):
+        settings = replace(settings, cv="race")  # it needs neither a splitter nor enough rows for folds
     poll, wanted = _poll(settings, classes, space), settings.wanted_shares(classes)
     tuner = Tuner(poll, settings.cv, SCORINGS[settings.scoring], settings.scale, wanted, groups, seed)
     fit = mode.fit(tuner, settings.metrics, provisional)

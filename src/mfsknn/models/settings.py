@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from mfsknn.table.scaling import SCALES
 from mfsknn.tuning.scoring import SCORINGS
 
 SEEDS = 2**32
-RUN_OPTIONS = ("algorithm", "n_jobs", "verbose")
+RUN_OPTIONS = ("algorithm", "client", "n_jobs", "verbose")
 
 
 def check_count(name: str, value: Any, least: int = 1, most: float = np.inf) -> int:
@@ -55,6 +55,16 @@ def fresh_seed() -> int:
 
 
 @dataclass(frozen=True)
+class UnsavedSplits:
+    """Stands in for a `cv` that a model file can't hold. Quietly tuning some other way could leak."""
+
+    description: str
+
+    def split(self, *data: Any) -> NoReturn:
+        raise ValueError(f"This model's cv, {self.description}, could not be saved with it. Set cv before refitting.")
+
+
+@dataclass(frozen=True)
 class Settings:
     """The estimators' common keywords; docs/python.md describes them."""
 
@@ -66,6 +76,7 @@ class Settings:
     class_prior: Any = None
     algorithm: str = "auto"
     window: int | None = None
+    client: Any = None
     n_jobs: int | None = -1
     random_state: Any = None
     verbose: bool = False
@@ -90,6 +101,13 @@ class Settings:
             raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores, not {self.n_jobs!r}.")
         if not isinstance(self.random_state, np.random.RandomState | np.random.Generator | None):
             check_count("random_state", self.random_state, 0, SEEDS - 1)
+        if self.client is not None:
+            from mfsknn.cluster import check_client
+
+            check_client(self.client)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"client": None}  # a connection can't be copied
 
     @property
     def metrics(self) -> list[str]:

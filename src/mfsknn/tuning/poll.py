@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -71,19 +71,29 @@ class Poll:
     weights: Array  # by class
     labels_only: bool = False
     verbose: bool = False
+    client: Any = None  # a `distributed.Client`, whose workers then take the votes
 
     def ask(
         self, panel: Panel, asked: Array, values: Array, skips: Array | None, label: str
     ) -> Iterator[tuple[slice, Array]]:
         """The probabilities of encoded rows, a block of rows at a time. Every vote of the product is taken here."""
         with progress_bar(label, len(values) * panel.searches(asked), self.verbose) as advance:
+            if self.client is not None:
+                from mfsknn.cluster import Dispatch
+
+                yield from Dispatch(self, panel, asked, values, skips).blocks(advance)
+                return
             poll = replace(self, engine=replace(self.engine, advance=advance)) if self.verbose else self
             for block, queries in self.blocks(values, skips, len(asked) * len(self.weights)):
                 yield block, panel.probabilities(poll, queries, asked)
 
+    @staticmethod
+    def block_rows(values: Array, answer_size: int) -> int:
+        return max(1, _CELLS // max(values.shape[1], answer_size))
+
     def blocks(self, values: Array, skips: Array | None, answer_size: int) -> Iterator[tuple[slice, Queries]]:
         """Encoded rows as queries, few enough at a time that answers of this many numbers each fit in memory."""
-        step = max(1, _CELLS // max(values.shape[1], answer_size))
+        step = self.block_rows(values, answer_size)
         for start in range(0, len(values), step):
             block = slice(start, start + step)
             yield block, self.space.queries(values[block], None if skips is None else skips[block])
