@@ -1,0 +1,126 @@
+"""The words that say what a model is and what tuning chose for it."""
+
+from typing import TYPE_CHECKING, Any
+
+from mfsknn.cli.text import aligned, counted, listed, percent
+
+if TYPE_CHECKING:
+    from mfsknn.models.mode import Mode
+    from mfsknn.models.model import Model
+    from mfsknn.models.settings import Settings
+
+_NAMES = {"n_neighbors": "k", "n_features": "columns", "n_rows": "rows judged", "mean_test_score": "score"}
+_SCORES = {"balanced_accuracy": "balanced accuracy", "brier": "negative Brier score", "auc": "AUC"}
+
+
+def mode_name(mode: "Mode") -> str:
+    """As its flag has it."""
+    if mode.name == "selection":
+        return "fss" if vars(mode)["direction"] == "forward" else "bss"
+    return mode.name
+
+
+def mode_words(mode: "Mode") -> str:
+    given = vars(mode)
+    if mode.name == "mfs":
+        drawn = "with" if given["replace"] else "without"
+        return f"MFS, {counted(given['n_estimators'], 'member')}, columns drawn {drawn} replacement"
+    if mode.name == "knn":
+        return "kNN" + ", weighted by distance" * (given["weights"] == "distance")
+    return f"1-NN with {given['direction']} selection" if mode.name == "selection" else "the learned ensemble"
+
+
+def parameter_name(keyword: str) -> str:
+    return _NAMES.get(keyword, keyword).replace("_", " ")
+
+
+def choice_words(chosen: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{counted(len(value), 'column')} ({listed(value)})" if name == "columns" else f"{parameter_name(name)} {value}"
+        for name, value in chosen.items()
+    )
+
+
+def mode_record(mode: "Mode") -> dict[str, Any]:
+    import numpy as np
+
+    # A model from Python may hold NumPy's numbers and arrays.
+    return {
+        "mode": mode_name(mode),
+        "parameters": {name: np.asarray(value).tolist() for name, value in vars(mode).items()},
+    }
+
+
+def _winner(model: "Model") -> int | None:
+    """The place, among the tuning results, of the candidate that is in force."""
+    results, chosen = model.fit.results, model.fit.chosen
+    chosen = chosen | ({"n_features": len(chosen["columns"])} if "columns" in chosen else {})
+    shared = [name for name in chosen if f"param_{name}" in results]
+    for place, rows in enumerate(results.get("n_rows", []) if shared else []):
+        if rows and all(results[f"param_{name}"][place] == chosen[name] for name in shared):
+            return place
+    return None
+
+
+def model_record(model: "Model") -> dict[str, Any]:
+    """Plain values for `json.dumps`."""
+    from mfsknn.evaluation.crossvalidation import named_choices
+
+    results, winner = model.fit.results, _winner(model)
+    record = mode_record(model.mode) | {"chosen": named_choices(model), "tuning": None}
+    if results:
+        record["tuning"] = {
+            "cv": cv if isinstance(cv := model.settings.cv, str | int | float) else "splitter",
+            "scoring": model.settings.scoring,
+            "score": None if winner is None else results["mean_test_score"][winner],
+            "candidates": results,
+        }
+    return record | ({"path": model.named_path()} if model.fit.path else {}) | {"seed": model.seed}
+
+
+def model_lines(model: "Model") -> list[str]:
+    from mfsknn.evaluation.crossvalidation import named_choices
+
+    parameters, winner = choice_words(named_choices(model)), _winner(model)
+    lines = [f"Mode: {mode_words(model.mode)}", f"{'Chosen' if model.fit.results else 'Parameters'}: {parameters}"]
+    if winner is not None:
+        score, rows = (model.fit.results[name][winner] for name in ("mean_test_score", "n_rows"))
+        how = f"{_score_name(model.settings)} on {counted(rows, 'left-out row')}"
+        lines.append(f"  tuning score (optimistic): {_score(model.settings, score)} {how}")
+    if model.fit.path:
+        sign = "+" if mode_name(model.mode) == "fss" else "-"
+        steps = [
+            f"{'all' if step['name'] is None else sign + step['name']} {_score(model.settings, step['score'])}"
+            for step in model.named_path()
+        ]
+        lines.append(f"  path: {listed(steps, 20)}")
+    return [*lines, f"Seed: {model.seed}"]
+
+
+def candidate_lines(model: "Model") -> list[str]:
+    """Every candidate's tuning score, for -p."""
+    results = model.fit.results
+    if not results:
+        return ["Nothing was tuned."]
+    columns = {name.removeprefix("param_"): cells for name, cells in results.items() if name.startswith("param_")}
+    if "column" in columns:
+        columns["column"] = ["" if column is None else model.schema.name_of(column) for column in columns["column"]]
+    columns["mean_test_score"] = [_score(model.settings, score) for score in results["mean_test_score"]]
+    columns["n_rows"] = results["n_rows"]
+    rows = [list(map(str, row)) for row in zip(*columns.values(), strict=True)]
+    return [f"Tuning scores ({_score_name(model.settings)}):", *aligned([list(map(parameter_name, columns)), *rows])]
+
+
+def _scoring(settings: "Settings") -> str:
+    from mfsknn.tuning.scoring import SCORINGS
+
+    scoring = SCORINGS[settings.scoring]
+    return "balanced_accuracy" if scoring == "accuracy" and settings.class_prior == "balanced" else scoring
+
+
+def _score_name(settings: "Settings") -> str:
+    return _SCORES.get(_scoring(settings), "accuracy")
+
+
+def _score(settings: "Settings", score: float) -> str:
+    return percent(score) if _scoring(settings).endswith("accuracy") else f"{score:.4f}"

@@ -1,0 +1,92 @@
+"""mfs compare: the modes side by side."""
+
+from argparse import ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING
+
+from mfsknn.cli.arguments import Parser
+from mfsknn.cli.cveval import add_evaluation_flags, split_lines
+from mfsknn.cli.cvsplit import folds_of
+from mfsknn.cli.modes import add_settings_flags, settings_keywords
+from mfsknn.cli.predicting import check_files, conclude
+from mfsknn.cli.reading import add_column_flags, add_file_flags, describe
+from mfsknn.cli.running import running
+from mfsknn.cli.text import aligned, listed, percent
+from mfsknn.cli.training import read_training
+
+if TYPE_CHECKING:
+    from mfsknn.evaluation.comparison import Comparison
+
+# The flags that give each contender in the other commands.
+FLAGS = {
+    "majority": None,
+    "1nn": "-knn",
+    "knn": "-knn -kcv",
+    "fss": "-fss",
+    "bss": "-bss",
+    "mfs": "-mfs",
+    "mfs-swor": "-mfs -swor",
+}
+_CLEAR = 0.05
+
+
+def _modes(word: str) -> list[str]:
+    names = [name.strip().lower() for name in word.split(",")]
+    if unknown := [name for name in names if name not in FLAGS]:
+        raise ArgumentTypeError(f"there is no mode {unknown[0]!r}; choose from {', '.join(FLAGS)}")
+    return names
+
+
+def add_arguments(parser: Parser) -> None:
+    add_evaluation_flags(parser)
+    parser.add_argument("--modes", type=_modes, action="extend", metavar="LIST", help=f"some of {','.join(FLAGS)}")
+    add_settings_flags(parser)
+    add_column_flags(parser)
+    add_file_flags(parser)
+
+
+def run(arguments: Namespace) -> None:
+    check_files(arguments, [], [arguments.data])
+    from mfsknn.evaluation.comparison import compare
+
+    with running(arguments) as options:
+        table = read_training(arguments)
+        splits, keywords = folds_of(table, arguments), settings_keywords(arguments) | options
+        modes = arguments.modes and ["majority", *arguments.modes]  # It stands beside every error rate.
+        comparison = compare(table.X, table.y, splits, modes=modes, groups=table.groups, **keywords)
+        record = {"data": table.summary(), "seed": arguments.seed} | comparison.summary()
+        lines = [*describe(table), *split_lines(arguments, len(splits)), ""]
+        result = [*_table_lines(comparison), "", *_verdict_lines(comparison, arguments)]
+    conclude(arguments, [], record, lines, result)
+
+
+def _table_lines(comparison: "Comparison") -> list[str]:
+    rows = [["mode", "error", "95% interval", "balanced accuracy", "AUC", "seconds", "p against best"]]
+    for name, evaluation in sorted(comparison.evaluations.items(), key=lambda item: round(item[1].error.mean, 9)):
+        error, p_value = evaluation.error, comparison.p_value(name)
+        test = "-" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+        rows.append(
+            [
+                name,
+                percent(error.mean),
+                " to ".join(map(percent, error.interval)) if error.interval else "-",
+                percent(evaluation.confusion.balanced_accuracy),
+                "-" if evaluation.auc is None else f"{evaluation.auc:.3f}",
+                f"{evaluation.seconds:.2f}",
+                "best" if name == comparison.best else test,
+            ]
+        )
+    return aligned(rows)
+
+
+def _verdict_lines(comparison: "Comparison", arguments: Namespace) -> list[str]:
+    best = comparison.best
+    flags = FLAGS[best] and f"{FLAGS[best]}{' --metric auto' * (best == 'knn' and arguments.metric is None)}"
+    lines = [f"Lowest error: {best}" + (f" (use it with {flags})" if flags else "; no mode beats the commonest class")]
+    p_values = {name: p_value for name in comparison.evaluations if (p_value := comparison.p_value(name)) is not None}
+    if close := [name for name, p_value in p_values.items() if p_value >= _CLEAR]:
+        lines.append(f"Not clearly worse (p of {_CLEAR} or more in a corrected paired t-test): {listed(close)}")
+    if len(comparison.evaluations[best].folds) == 1:
+        lines.append("One split gives no interval and no test; use --folds, or add --repeats.")
+    for name, hours in comparison.left_out.items():
+        lines.append(f"Left out: {name}, which could take {hours:,.0f} hours of one core; name it in --modes to run it")
+    return lines

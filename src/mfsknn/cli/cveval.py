@@ -1,0 +1,91 @@
+"""cveval: one mode's cross-validated error."""
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from mfsknn.cli.arguments import Parser, add_seed
+from mfsknn.cli.choices import choice_words, mode_record, mode_words, parameter_name
+from mfsknn.cli.cvsplit import add_fold_flags, folds_of
+from mfsknn.cli.modes import add_mode_flags, checked_mode, mode_of, settings_keywords
+from mfsknn.cli.predicting import check_files, conclude, recall_lines
+from mfsknn.cli.reading import add_column_flags, add_data, add_file_flags, describe
+from mfsknn.cli.results import estimate_lines
+from mfsknn.cli.running import add_run_flags, running
+from mfsknn.cli.text import counted, listed, percent, say
+from mfsknn.cli.training import read_training
+
+if TYPE_CHECKING:
+    from mfsknn.evaluation.crossvalidation import Evaluation
+
+
+def add_evaluation_flags(parser: Parser) -> None:
+    add_data(parser, with_class=True)
+    add_fold_flags(parser)
+    add_seed(parser)
+    add_run_flags(parser)
+
+
+def add_arguments(parser: Parser) -> None:
+    add_evaluation_flags(parser)
+    parser.add_original("-p", action="store_true", dest="show_folds", help="each fold's result, on standard error")
+    add_mode_flags(parser)
+    add_column_flags(parser)
+    add_file_flags(parser)
+
+
+def run(arguments: Namespace) -> None:
+    checked_mode(arguments)
+    check_files(arguments, [], [arguments.data])
+    from mfsknn.evaluation.crossvalidation import cross_validate
+    from mfsknn.models.settings import Settings
+
+    with running(arguments) as options:
+        mode, settings = mode_of(arguments), Settings(**settings_keywords(arguments), **options)
+        table = read_training(arguments)
+        splits = folds_of(table, arguments)
+        evaluation = cross_validate(mode, settings, table.X, table.y, splits, table.groups)
+        if arguments.show_folds:
+            say(_fold_lines(evaluation), sys.stderr)
+        record = {"data": table.summary()} | mode_record(mode) | {"seed": arguments.seed} | evaluation.summary()
+        lines = [*describe(table), f"Mode: {mode_words(mode)}", *split_lines(arguments, len(splits))]
+        lines += _choice_lines([fold.chosen for fold in evaluation.folds])
+    conclude(arguments, [], record, lines, _result_lines(evaluation))
+
+
+def split_lines(arguments: Namespace, splits: int) -> list[str]:
+    how = "stratified" if arguments.time_column is None else "each testing on rows later than its training rows"
+    parts = [counted(splits, "hold-out set" if arguments.test_share else "fold"), how]
+    parts += [f"in {arguments.repeats} rounds"] * (arguments.repeats > 1 and not arguments.test_share)
+    parts += ["groups kept whole"] * (arguments.group_column is not None)
+    return [f"Splits: {', '.join(parts)}; scaling and tuning repeated in each", f"Seed: {arguments.seed}"]
+
+
+def _fold_lines(evaluation: "Evaluation") -> list[str]:
+    return [
+        f"fold {number}: {fold.confusion.errors:,} of {fold.confusion.rows:,} wrong; {choice_words(fold.chosen)}"
+        for number, fold in enumerate(evaluation.folds)
+    ]
+
+
+def _choice_lines(choices: list[dict[str, Any]]) -> list[str]:
+    """How often each value was in force, which shows whether a choice is stable."""
+    lines = []
+    for name in choices[0]:
+        values = (chosen[name] if isinstance(chosen[name], list) else [chosen[name]] for chosen in choices)
+        counts = Counter(str(value) for several in values for value in several)
+        shown = [value + f" (in {count})" * (count < len(choices)) for value, count in counts.most_common()]
+        lines.append(f"  {parameter_name(name)}: {listed(shown)}")
+    return ["Parameters over the splits:", *lines]
+
+
+def _result_lines(evaluation: "Evaluation") -> list[str]:
+    lines = [] if evaluation.members is None else [f"Members consulted: {evaluation.members:.1f} a row on average"]
+    lines += [
+        *estimate_lines(evaluation.error),
+        f"Majority-class error: {percent(evaluation.majority_error)}",
+        f"Balanced accuracy: {percent(evaluation.confusion.balanced_accuracy)}",
+        "AUC: " + ("none, as no test set has two classes" if evaluation.auc is None else f"{evaluation.auc:.4f}"),
+    ]
+    return lines + recall_lines(evaluation.confusion)

@@ -1,0 +1,171 @@
+"""Classifying a test file a chunk at a time, into the output files and a tally."""
+
+import csv
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import IO, TYPE_CHECKING, Any
+
+from mfsknn.atomic import atomic_write, check_outputs
+from mfsknn.cli.arguments import Parser, UsageError, add_output
+from mfsknn.cli.results import error_lines
+from mfsknn.cli.text import counted, listed, percent, printable, say, say_json, spreadsheet_safe, write_values
+from mfsknn.evaluation.errors import Confusion
+
+if TYPE_CHECKING:
+    from mfsknn.evaluation.answers import Answers
+    from mfsknn.files import Table
+    from mfsknn.models.model import Model
+
+_CHUNK_CELLS = 8_000_000
+
+
+def add_prediction_flags(parser: Parser) -> None:
+    add_output(parser, "mfs.out")
+    parser.add_argument("--proba", metavar="FILE", help="write each class's probability as CSV")
+    parser.add_original("-tprint", action="store_true", dest="show_votes", help="each row's votes, on standard error")
+
+
+def check_files(arguments: Namespace, outputs: list[str | None], inputs: list[str]) -> None:
+    if inputs.count("-") > 1:
+        raise UsageError("only one file can be standard input")
+    if outputs.count("-") + arguments.json > 1:
+        raise UsageError("standard output can take only one of --json and the outputs given as -")
+    check_outputs(outputs, inputs)
+
+
+def conclude(
+    arguments: Namespace,
+    outputs: list[str | None],
+    record: dict[str, Any],
+    summary: list[str],
+    result: Sequence[str] = (),
+) -> None:
+    """Print the summary and the result, out of the way of an output that took standard output."""
+    if arguments.json:
+        say_json(record)
+    else:
+        lines = result if arguments.quiet else [*summary, *result]
+        say(lines, sys.stderr if {"-", "/dev/stdout"} & set(outputs) else sys.stdout)
+
+
+def recall_lines(confusion: Confusion) -> list[str]:
+    """Only for uneven classes, where a low error can hide a class that is never found. The worst come first."""
+    recalls = sorted(confusion.recalls.items(), key=lambda item: item[1])
+    return [f"Recall: {listed([f'{label} {percent(recall)}' for label, recall in recalls], 30)}"] * confusion.uneven
+
+
+def chunks_of(path: str, classes: int, **keywords: Any) -> Generator["Table", None, None]:
+    """Large ones, because a member's tree is built anew for each once the trees outgrow their budget."""
+    from mfsknn.files import read_chunks
+
+    yield from read_chunks(path, rows=max(1, _CHUNK_CELLS // (len(keywords["like"].names) + classes)), **keywords)
+
+
+@dataclass
+class Tally:
+    """What is known of a test file once its rows have been classified."""
+
+    majority: str  # the commonest training class
+    name: str = ""
+    header: bool = False
+    notes: list[str] = field(default_factory=list)
+    rows: int = 0
+    confusion: Confusion = field(default_factory=Confusion)
+    unknown: set[str] = field(default_factory=set)
+    members: Counter[int] = field(default_factory=Counter)
+
+    @property
+    def has_error_rate(self) -> bool:
+        return bool(self.confusion.class_sizes.keys() - self.unknown)
+
+    def _members(self) -> dict[str, float]:
+        mean = sum(members * rows for members, rows in self.members.items()) / self.rows
+        return {"mean": mean, "fewest": min(self.members), "most": max(self.members)}
+
+    def record(self) -> dict[str, Any]:
+        test = {"file": self.name, "rows": self.rows, "header": self.header, "notes": self.notes}
+        test |= {"unlabelled": self.rows - self.confusion.rows, "unknown_labels": sorted(self.unknown)}
+        errors = self.confusion.summary(self.majority) if self.has_error_rate else {"error_rate": None}
+        return {"test": test} | errors | ({"members_consulted": self._members()} if self.members else {})
+
+    def lines(self, output: str) -> list[str]:
+        where = "standard output" if output == "-" else output
+        lines = [f"{self.name}: {counted(self.rows, 'row')} classified, predictions in {where}"]
+        lines += [f"  note: {note}" for note in self.notes]
+        if self.members:
+            lines.append("Members consulted: {mean:.1f} a row on average, {fewest} to {most}".format(**self._members()))
+        if not self.has_error_rate:
+            why = f"none of its labels ({listed(sorted(self.unknown), 5)}) occurs in training"
+            return [*lines, f"No error rate: {why if self.unknown else 'the test file has no labels'}"]
+        if self.unknown:
+            lines.append(f"  labels unknown in training, counted as errors: {listed(sorted(self.unknown))}")
+        if self.rows > self.confusion.rows:
+            lines.append(f"  not in the error rate: {counted(self.rows - self.confusion.rows, 'row')} with no label")
+        return lines + error_lines(self.confusion, self.majority) + recall_lines(self.confusion)
+
+
+@contextmanager
+def classified(arguments: Namespace, model: "Model", chunks: Iterable["Table"]) -> Iterator[Tally]:
+    """The output files take their places when the block ends, so a failure inside it leaves none."""
+    from mfsknn.evaluation.answers import answer
+    from mfsknn.files import match_labels
+
+    classes = [str(label) for label in model.classes.tolist()]
+    tally = Tally(classes[model.space.class_counts.argmax()])
+    with ExitStack() as stack:
+        output = stack.enter_context(atomic_write(arguments.output))
+        proba = stack.enter_context(atomic_write(arguments.proba)) if arguments.proba else None
+        for chunk in chunks:
+            answers = answer(model, chunk.X, bool(proba or arguments.show_votes))
+            labels = list(map(str, answers.labels.tolist()))
+            write_values(output, ["\n".join(labels) + "\n"])
+            if proba:
+                _write_probabilities(proba, classes, labels, answers, chunk, with_header=tally.rows == 0)
+            if arguments.show_votes:
+                say(_vote_lines(classes, labels, answers, tally.rows), sys.stderr)
+            if chunk.y is not None:
+                truth, unknown = match_labels(chunk.y, classes)
+                tally.confusion.add(truth, labels)
+                tally.unknown.update(unknown)
+            if answers.members is not None:
+                tally.members.update(answers.members.tolist())
+            tally.name, tally.header, tally.notes = chunk.name, chunk.header, chunk.notes
+            tally.rows += chunk.rows
+        yield tally
+
+
+def _write_probabilities(
+    file: IO[str], classes: list[str], labels: list[str], answers: "Answers", chunk: "Table", with_header: bool
+) -> None:
+    def safe(text: str) -> str:
+        return spreadsheet_safe(printable(text) if on_terminal else text)
+
+    assert answers.probabilities is not None
+    on_terminal = file.isatty()
+    spellings = {label: safe(label) for label in classes}
+    columns: list[tuple[str, Iterable[Any]]] = [("prediction", map(spellings.get, labels))]
+    if chunk.ids is not None:
+        columns.insert(0, ("id", (safe(name or "") for name in chunk.ids)))
+    # Fifteen digits hide rounding noise, and keep the nudge that shows the winner of a tied vote.
+    for label, shares in zip(classes, answers.probabilities.T, strict=True):
+        columns.append((spellings[label], map("{:.15g}".format, shares.tolist())))
+    if answers.members is not None:
+        columns.append(("members", answers.members.tolist()))
+    names, cells = zip(*columns, strict=True)
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerows([names] * with_header)
+    writer.writerows(zip(*cells, strict=True))
+
+
+def _vote_lines(classes: list[str], labels: list[str], answers: "Answers", first_row: int) -> Iterator[str]:
+    assert answers.probabilities is not None
+    for row, shares in enumerate(answers.probabilities):
+        votes = [
+            f"{classes[code]} {percent(shares[code])}" for code in (-shares).argsort(kind="stable") if shares[code]
+        ]
+        members = "" if answers.members is None else f"; {counted(int(answers.members[row]), 'member')}"
+        yield f"row {first_row + row}: {labels[row]} ({', '.join(votes)}{members})"
