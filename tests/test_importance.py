@@ -94,11 +94,11 @@ def test_a_column_that_only_identifies_the_group_earns_nothing(either_method):
     random = np.random.default_rng(1)
     groups = np.repeat(np.arange(100), 5)
     y = random.integers(0, 2, 100)[groups]
-    X = np.column_stack([random.random(100)[groups], random.normal(size=500) + y])
-    model = train(X, y, size=1, groups=groups)
+    X = np.column_stack([groups, random.normal(size=500) + y])
+    model = train(X, y, size=1, groups=groups, categorical_features=[0])
     assert column_importances(model, np.arange(500))[0] > 0.5
-    assert column_importances(model, groups)[0] < 0.3
-    assert scores_by_members(model, groups).scores.max() < 0.7 < scores_by_members(model, np.arange(500)).scores.max()
+    assert column_importances(model, groups)[0] == 0
+    assert scores_by_members(model, groups).scores.max() < 0.75 < scores_by_members(model, np.arange(500)).scores.max()
 
 
 def test_a_few_groups_of_one_class_each():
