@@ -19,7 +19,7 @@ _BYTE_NARROWNESS = 1 if FUSED_BYTE_PRODUCTS else 4
 QUERY = 150  # loading a query and recording its answer
 RECALL = 130  # visiting a leaf whose distances are known
 CALL = 100_000  # calling a kernel from Python
-THREAD = 600_000  # the least work that is worth handing to other threads
+THREAD = 1_000_000  # the least work that is worth handing to other threads
 
 _shared = register_jitable(**INLINED_OPTIONS)
 
@@ -34,6 +34,12 @@ def float_scan(metric: int, leaves: Any, width: Any, plain: Any) -> Any:
 @_shared
 def byte_scan(leaves: Any, width: Any) -> Any:
     return leaves * LEAF * _BYTE_NARROWNESS * (0.035 + 0.033 * ((width + 3) // 4))
+
+
+@_shared
+def sweep(leaves: Any, width: Any) -> Any:
+    """All leaves for a query on its own."""
+    return leaves * (4 + 1.5 * _NARROWNESS * width)
 
 
 @_shared

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from mfsknn.search.estimate import Estimate
 from mfsknn.search.layout import Array, Points
 from mfsknn.search.members import Members
 
@@ -20,6 +21,7 @@ class Grove:
     rent: Array  # by member: work spent on scans that a tree would have saved
     planted: Array  # by member: whether its tree is kept
     trees: dict[int, Points] = field(default_factory=dict)
+    latest: tuple[Hashable, Estimate] | None = None  # the last kind of search, and its costs
 
 
 class Forest:

@@ -1,5 +1,6 @@
 """The flat arrays that kernels work on."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ TIE = 1e-9  # relative for distances, absolute for vote shares and scores
 
 LEAF = 32  # points in a leaf, and children of a tree node
 TILE = 64 if WIDE_REGISTERS else 16  # queries scanned together: four points' worth must fit in the registers
+BLOCK = (8 if WIDE_REGISTERS else 2) * LEAF  # rows whose distances to one query fit in the registers
 DEEPEST = 16  # levels of tree nodes; each has at least eight children
 
 # A float32 coordinate is a scaled number within ±CLIP, or a multiple of SYMBOL that stands for a category or for
@@ -134,10 +136,8 @@ class Query(NamedTuple):
 
 
 def aligned(shape: tuple[int, ...], dtype: type) -> Array:
-    """An uninitialised array of 4-byte elements that starts on a cache line, so that no vector straddles two."""
-    size = 1
-    for length in shape:
-        size *= length
+    """An uninitialised array that starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
     memory: Array = np.empty(size + 16, dtype)
-    start = -memory.__array_interface__["data"][0] % 64 // 4
+    start = -memory.__array_interface__["data"][0] % 64 // memory.itemsize
     return memory[start : start + size].reshape(shape)

@@ -27,7 +27,7 @@ from mfsknn.search.layout import (
     Subsets,
 )
 from mfsknn.search.rare import put_back_matches, shortlist_matches, take_out_matches
-from mfsknn.search.scan import bound_leaves, horizon_of, list_leaves, sweep
+from mfsknn.search.scan import bound_leaves, horizon_of, list_leaves, sweep, visit_listed
 
 FEWEST_FOR_A_TILE = max(4, TILE // 8)  # fewer queries visit every leaf one by one
 _RUN = 16  # consecutive queries that are loaded as one vector
@@ -38,8 +38,10 @@ class Task(NamedTuple):
     k: int
     members: Array
     chosen: Array  # the queries to answer, ascending
+    floors: Array  # from `block_floors`
     stay_on_tree: bool  # even where scanning its leaves would be quicker
     # A scan gives a member up once the queries left would cost more than `price + rate * queries` on a tree.
+    # Empty for never.
     prices: Array
     rates: Array
     # Written by the search, for each member:
@@ -154,8 +156,11 @@ def search(
                     matches = take_out_matches(measure, query, probes.values[number], rare, points, scratch)
                 if descending:
                     limit, found, visits = descend(measure, query, points, scratch)
+                elif bounded:
+                    limit, found, visits = visit_listed(measure, query, points, scratch)
                 else:
-                    limit, found, visits = sweep(measure, query, points, scratch, bounded)
+                    floors = task.floors[turn, answered] if len(task.floors) else scratch.caps[:0]
+                    limit, found, visits = sweep(measure, query, points, scratch, floors)
                 found = shortlist_matches(query, points, scratch, matches, found)
                 shortlist = Shortlist(measure, query, member, number, limit, found, subsets, rows, points, probes)
                 record(answer, shortlist, scratch)
@@ -164,11 +169,12 @@ def search(
                 if descending or not has_tree:
                     watched += 1
                     work += costs.QUERY + found * entry_cost
-                    work += visits * visit_cost if descending or bounded else leaves * visit_cost / 4
+                    work += visits * visit_cost if descending or bounded else costs.sweep(leaves, measure.width)
                     work += scan_cost if bounded else 0
-                if watched >= 8 and (work / watched - task.rates[turn]) * (wanted - answered) > task.prices[turn]:
-                    giving_up = True
-                    break
+                if watched >= 8 and len(task.prices):
+                    giving_up = (work / watched - task.rates[turn]) * (wanted - answered) > task.prices[turn]
+                    if giving_up:
+                        break
 
             if descending and not task.stay_on_tree:
                 descending = work / watched < costs.QUERY + scan_cost + 2 * rank * (visit_cost + 2 * entry_cost)

@@ -9,7 +9,20 @@ import numpy as np
 from mfsknn.compiling import inlined, signed, unsigned
 from mfsknn.search.distance import INFINITY, capped, combine, squared, unsquared, widened
 from mfsknn.search.lanes import bits, greater, lesser, load, load_repeated, lowest_bit, repeated, store
-from mfsknn.search.layout import CHEBYSHEV, DEEPEST, EUCLIDEAN, LEAF, MANHATTAN, TILE, Measure, Points, Query, Scratch
+from mfsknn.search.layout import (
+    BLOCK,
+    CHEBYSHEV,
+    DEEPEST,
+    EUCLIDEAN,
+    LEAF,
+    MANHATTAN,
+    TILE,
+    Array,
+    Measure,
+    Points,
+    Query,
+    Scratch,
+)
 from mfsknn.search.shortlist import leaf_distances, start_shortlist, visit
 
 
@@ -79,7 +92,7 @@ def horizon_of(scratch: Scratch, lane: int) -> np.float32:
 def list_leaves(measure: Measure, leaves: int, scratch: Scratch, lanes: int, rank: int, step: np.float32) -> int:
     """Guess each query's limit from its `rank`-th smallest low, and list the leaves within it. Returns how many.
 
-    `step` is the grid that the lows were measured on, 0 for float32. A guess needs no proof: `sweep` checks it.
+    `step` is the grid that the lows were measured on, 0 for float32. A guess needs no proof: its user checks it.
     """
     for place in range(rank):
         store(scratch.ranked, (place, 0), repeated(INFINITY, TILE))
@@ -120,24 +133,21 @@ def list_leaves(measure: Measure, leaves: int, scratch: Scratch, lanes: int, ran
 
 
 @inlined
-def sweep(
-    measure: Measure, query: Query, points: Points, scratch: Scratch, bounded: bool
-) -> tuple[np.float32, int, int]:
-    """Shortlist for one query: from the listed leaves if `bounded`, else from all. Returns limit, found, visits."""
+def visit_listed(measure: Measure, query: Query, points: Points, scratch: Scratch) -> tuple[np.float32, int, int]:
+    """Shortlist for one query of a tile. Returns the limit, how many points were found, and the leaves visited."""
     leaves, lane, visits = len(points.fill), unsigned(query.lane), 0
-    guessing = bounded
-    limit = scratch.guesses[lane] if guessing else query.horizon
+    guessing, limit = True, scratch.guesses[lane]
     while True:
         start_shortlist(measure, scratch)
         found, reach, reached = 0, INFINITY, np.float32(-1)
         for turn in range(signed(scratch.listed[lane, leaves]) if guessing else leaves):
             leaf = signed(scratch.listed[lane, turn]) if guessing else turn
-            if bounded and (turn or not guessing):
+            if turn or not guessing:
                 if limit != reached:
                     reach, reached = _reach(measure.metric, limit, scratch.blurs[lane]), limit
                 if scratch.lows[unsigned(leaf), lane] > reach:
                     continue
-            if bounded and len(scratch.rough):
+            if len(scratch.rough):
                 for point in range(LEAF):
                     scratch.levels[DEEPEST, point] = scratch.rough[unsigned(leaf), point, lane]
                 distances = load(scratch.levels, (DEEPEST, 0), LEAF)
@@ -151,3 +161,24 @@ def sweep(
         if limit <= scratch.guesses[lane]:
             return limit, found, visits
         guessing = False
+
+
+@inlined
+def sweep(
+    measure: Measure, query: Query, points: Points, scratch: Scratch, floors: Array
+) -> tuple[np.float32, int, int]:
+    """The same for a query on its own: from every leaf or, given the `floors` of blocks, from those in reach."""
+    start_shortlist(measure, scratch)
+    leaves, step = len(points.fill), BLOCK // LEAF
+    limit, found, visits, block, lowest = query.horizon, 0, 0, 0, INFINITY
+    for candidate in range(len(floors)):
+        if floors[candidate] < lowest:
+            block, lowest = candidate, floors[candidate]
+    for _ in range(0, leaves, step):
+        if len(floors) == 0 or floors[unsigned(block)] <= limit:
+            for leaf in range(block * step, min(block * step + step, leaves)):
+                distances = leaf_distances(measure, query, points, scratch, leaf)
+                limit, found = visit(measure, query, points, scratch, leaf, distances, limit, found)
+                visits += 1
+        block = block + 1 if (block + 1) * step < leaves else 0
+    return limit, found, visits

@@ -61,12 +61,12 @@ def start_shortlist(measure: Measure, scratch: Scratch) -> None:
 def leaf_distances(measure: Measure, query: Query, points: Points, scratch: Scratch, leaf: int) -> Vector:
     total = repeated(0.0, LEAF)
     for position in range(measure.width):
-        coordinates = load(points.leaves, (leaf, scratch.places[position], 0), LEAF)
         weight = scratch.weights[position]
-        gap = coordinates * weight - load_repeated(scratch.tile, (position, query.lane), LEAF)
+        weighted = load(points.leaves, (leaf, scratch.places[position], 0), LEAF) * weight
+        gaps = weighted - load_repeated(scratch.tile, (position, query.lane), LEAF)
         if position >= measure.plain:
-            gap = capped(gap, scratch.caps[query.lane] * weight)
-        total = combine(measure.metric, total, gap)
+            gaps = capped(gaps, scratch.caps[query.lane] * weight)
+        total = combine(measure.metric, total, gaps)
     return total
 
 

@@ -1,6 +1,5 @@
 """Training rows and queries, each kept exactly and as float32 coordinates."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, cast
@@ -9,6 +8,7 @@ import numpy as np
 
 from mfsknn.compiling import kernel, unsigned
 from mfsknn.search.forest import Forest
+from mfsknn.search.lanes import bits, greater, lesser, load, store, where
 from mfsknn.search.layout import CLIP, FIRST_CODE, LEAF, SYMBOL, Array, Points, Probes, Rows, aligned
 from mfsknn.search.rare import Coarse, coarsened
 from mfsknn.table.scaling import Scaling, column_extremes
@@ -27,16 +27,16 @@ def _narrow(
         leaf, lane = start // LEAF, start % LEAF
         count = min(LEAF - lane, stop - start)
         for column in range(values.shape[1]):
-            centre, factor, missing = centres[column], factors[column], False
+            centre, factor, clip = centres[column], factors[column], CLIP
+            if categorical[column]:
+                centre, factor, clip = -FIRST_CODE, SYMBOL, np.float32(np.inf)
             for step in range(count):
-                value = values[unsigned(start + step), column]
-                coordinate = (value - centre) * factor
-                coordinate = -CLIP if coordinate < -CLIP else CLIP if coordinate > CLIP else coordinate
-                if categorical[column]:
-                    coordinate = (value + FIRST_CODE) * SYMBOL
-                missing |= math.isnan(value)
-                leaves[leaf, column, unsigned(lane + step)] = SYMBOL if math.isnan(value) else coordinate
-            symbolic[column] |= missing
+                leaves[leaf, column, unsigned(lane + step)] = (values[unsigned(start + step), column] - centre) * factor
+            written, coordinates = ((1 << count) - 1) << lane, load(leaves, (leaf, column, 0), LEAF)
+            missing = written & ~bits(coordinates <= np.inf)
+            finished = where(missing, SYMBOL, lesser(greater(coordinates, -clip), clip))
+            store(leaves, (leaf, column, 0), where(written, finished, coordinates))
+            symbolic[column] |= missing != 0
         start += count
 
 

@@ -13,9 +13,11 @@ import numpy as np
 from mfsknn.compiling import inlined, kernel
 from mfsknn.search.distance import difference
 from mfsknn.search.lanes import load_atomically
-from mfsknn.search.layout import CHEBYSHEV, EUCLIDEAN, TIE, Array, Probes, Rows
+from mfsknn.search.layout import CHEBYSHEV, EUCLIDEAN, TIE, Array, Probes, Rows, aligned
 from mfsknn.search.space import Queries, Space
 from mfsknn.search.threads import run_pieces
+
+_QUERIES, _ROWS = 4, 1024  # a block of rows stays in the cache while these queries use it
 
 
 class Step(NamedTuple):
@@ -63,55 +65,78 @@ def _changed_distance(step: Step, own: Array, row: int, candidate: int, floor: f
 
 
 @inlined
-def _lay_floors(step: Step, rows: Rows, probes: Probes, number: int, floors: Array, largest: Array) -> None:
+def _add_term(step: Step, floors: Array, largest: Array, row: int, term: float) -> None:
+    if step.adding:
+        floors[row] = _joined(step.metric, floors[row], term)
+    else:
+        floors[row] = _joined(step.metric, floors[row], _smaller(term, largest[row]))
+        largest[row] = _larger(term, largest[row])
+
+
+@inlined
+def _lay_floors(step: Step, rows: Rows, probes: Probes, number: int, start: int, floors: Array, largest: Array) -> None:
+    """For the block of rows from `start` on, to which `floors` and `largest` belong."""
     for row in range(len(floors)):
         floors[row] = largest[row] = 0
     for place in range(len(step.given)):
-        column = step.given[place]
+        column, values = step.given[place], step.given_values[place, start:]
         own, factor, ceiling = probes.values[number, column], rows.factors[column], rows.ceilings[column]
-        for row in range(len(floors)):
-            term = _term(step.metric, own, step.given_values[place, row], factor, ceiling)
-            if step.adding:
-                floors[row] = _joined(step.metric, floors[row], term)
-            else:
-                floors[row] = _joined(step.metric, floors[row], _smaller(term, largest[row]))
-                largest[row] = _larger(term, largest[row])
+        if probes.symbolic[column] or step.metric != EUCLIDEAN:
+            for row in range(len(floors)):
+                _add_term(step, floors, largest, row, _term(step.metric, own, values[row], factor, ceiling))
+        else:
+            for row in range(len(floors)):
+                gap = (own - values[row]) * factor
+                _add_term(step, floors, largest, row, gap * gap)
+
+
+@inlined
+def _count_for_one(
+    step: Step, rows: Rows, probes: Probes, number: int, floors: Array, largest: Array, by_candidate: Array, near: Array
+) -> None:
+    own, best = by_candidate[0], by_candidate[1]
+    tolerance = (1 + TIE) * (1 + TIE) if step.metric == EUCLIDEAN else 1 + TIE
     for row in range(probes.skips[number, 0], probes.skips[number, 1]):
         floors[row] = np.nan  # fails every comparison
+    for candidate in range(len(best)):
+        own[candidate], best[candidate] = probes.values[number, step.changed[candidate]], np.inf
+    reach, measured = np.inf, 0
+    for row in range(len(near)):
+        floor = floors[row]
+        if floor <= reach:
+            top = largest[row]
+            for candidate in range(len(best)):
+                distance = _changed_distance(step, own, row, candidate, floor, top)
+                best[candidate] = _smaller(distance * tolerance, best[candidate])
+            near[measured] = row
+            measured += 1
+            if measured % 4 == 0:  # the maximum doesn't vectorise, so let it lag
+                reach = 0.0
+                for candidate in range(len(best)):
+                    reach = _larger(best[candidate], reach)
+    for entry in range(measured):
+        kept = near[entry]
+        floor, top, counts = floors[kept], largest[kept], step.counts[number, rows.labels[kept]]
+        if floor <= reach:
+            for candidate in range(len(best)):
+                counts[candidate] += _changed_distance(step, own, kept, candidate, floor, top) <= best[candidate]
 
 
 @kernel
 def _count_nearest(
     step: Step, rows: Rows, probes: Probes, chosen: Array, by_row: Array, by_candidate: Array, near: Array, stop: Array
 ) -> None:
-    floors, largest, own, best = by_row[0], by_row[1], by_candidate[0], by_candidate[1]
-    tolerance = (1 + TIE) * (1 + TIE) if step.metric == EUCLIDEAN else 1 + TIE
-    for turn in range(len(chosen)):
-        if load_atomically(stop, (0,)):
-            return
-        number = chosen[turn]
-        _lay_floors(step, rows, probes, number, floors, largest)
-        for candidate in range(len(best)):
-            own[candidate], best[candidate] = probes.values[number, step.changed[candidate]], np.inf
-        reach, measured = np.inf, 0
-        for row in range(len(floors)):
-            floor, top = floors[row], largest[row]
-            if floor <= reach:
-                for candidate in range(len(best)):
-                    distance = _changed_distance(step, own, row, candidate, floor, top)
-                    best[candidate] = _smaller(distance * tolerance, best[candidate])
-                near[measured] = row
-                measured += 1
-                if measured % 4 == 0:  # the maximum doesn't vectorise, so let it lag
-                    reach = 0.0
-                    for candidate in range(len(best)):
-                        reach = _larger(best[candidate], reach)
-        for entry in range(measured):
-            kept = near[entry]
-            floor, top, counts = floors[kept], largest[kept], step.counts[number, rows.labels[kept]]
-            if floor <= reach:
-                for candidate in range(len(best)):
-                    counts[candidate] += _changed_distance(step, own, kept, candidate, floor, top) <= best[candidate]
+    for first in range(0, len(chosen), _QUERIES):
+        batch = chosen[first : first + _QUERIES]
+        for start in range(0, len(near), _ROWS):
+            if load_atomically(stop, (0,)):
+                return
+            for turn in range(len(batch)):
+                end = min(start + _ROWS, len(near))
+                floors, largest = by_row[turn, 0, start:end], by_row[turn, 1, start:end]
+                _lay_floors(step, rows, probes, batch[turn], start, floors, largest)
+        for turn in range(len(batch)):
+            _count_for_one(step, rows, probes, batch[turn], by_row[turn, 0], by_row[turn, 1], by_candidate, near)
 
 
 def cycles_per_query(rows: int, given: int, candidates: int, adding: bool) -> float:
@@ -140,7 +165,7 @@ def stepwise_counts(
     )
 
     def answer(chosen: Array, stop: Array) -> None:
-        by_row, by_candidate = np.empty((2, space.count)), np.empty((2, len(changed)))
+        by_row, by_candidate = aligned((_QUERIES, 2, -(-space.count // 8) * 8), np.float64), np.empty((2, len(changed)))
         _count_nearest(step, rows, queries.probes, chosen, by_row, by_candidate, np.empty(space.count, np.uint32), stop)
 
     cycles = len(queries.chosen) * cycles_per_query(space.count, len(given), len(changed), adding)

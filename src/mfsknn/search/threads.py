@@ -40,6 +40,9 @@ def thread_count(n_jobs: int | None) -> int:
 def run_pieces(work: Callable[[Piece, Array], object], pieces: Sequence[Piece], threads: int, cycles: float) -> None:
     """Call `work(piece, stop)` for every piece. After an error or Ctrl-C, `stop[0]` is set for kernels to see."""
     stop, remaining = np.zeros(1, np.int64), iter(pieces)
+    if len(pieces) == 1 and cycles < _BRIEF:
+        work(pieces[0], stop)
+        return
 
     def drain() -> None:
         try:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mfsknn.compiling import inlined, kernel, signed, unsigned
-from mfsknn.search.lanes import load, smallest
+from mfsknn.search.lanes import load, load_repeated, smallest, store
 from mfsknn.search.layout import LEAF, MISMATCH, Array, Points, aligned
 from mfsknn.search.rare import Coarse
 
@@ -159,17 +159,19 @@ def _split(
 
 @kernel
 def _assemble(tree: Points, coordinates: Array, order: Array, cuts: Array, point_of: Array, sizes: Array) -> int:
-    """Fill the tree's arrays. Returns how many nodes. Unused lanes repeat the last used one."""
+    """Fill the tree's arrays. Returns how many nodes. Unused lanes repeat a used one."""
     leaves, width, placed = len(tree.fill), len(coordinates), 0
     for leaf in range(leaves):
         start, fill = cuts[leaf, 0], cuts[leaf + 1, 0] - cuts[leaf, 0]
         tree.fill[leaf] = fill
+        for offset in range(width):
+            store(tree.leaves, (leaf, offset, 0), load_repeated(coordinates, (offset, order[start]), LEAF))
+            for lane in range(fill):
+                tree.leaves[leaf, offset, lane] = coordinates[offset, order[unsigned(start + lane)]]
         for lane in range(LEAF):
-            point = order[unsigned(start + min(lane, fill - 1))]
-            for offset in range(width):
-                tree.leaves[leaf, offset, lane] = coordinates[offset, point]
             tree.first[leaf * LEAF + lane] = placed
             if lane < fill:
+                point = order[unsigned(start + lane)]
                 placed, sizes[point] = placed + sizes[point], placed  # from here on, where its next row goes
     tree.first[leaves * LEAF] = placed
     for row in range(len(point_of)):

@@ -1,0 +1,73 @@
+"""Working memory for a search. Each thread keeps its last, if small: making one costs as much as a short search."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from mfsknn.search.layout import DEEPEST, LEAF, TILE, Scratch, aligned
+
+_MOST_KEPT = 16 << 20  # bytes
+_kept = threading.local()
+
+
+class Needs(NamedTuple):
+    leaves: int
+    width: int
+    k: int
+    classes: int
+    matches: int  # the most rows that share a rare category with one query,
+    rows: int  # and the rows that they are among
+    tiled: bool
+    use_bytes: bool
+    remember: bool
+
+
+def scratch_for(needs: Needs) -> Scratch:
+    """Valid until this thread asks again."""
+    needs = needs._replace(leaves=_rounded_up(needs.leaves), width=_rounded_up(needs.width))
+    if getattr(_kept, "needs", None) == needs:
+        return _kept.scratch
+    scratch = _allocate(needs)
+    if sum(array.nbytes for array in scratch) <= _MOST_KEPT:
+        _kept.needs, _kept.scratch = needs, scratch
+    return scratch
+
+
+def _rounded_up(size: int) -> int:
+    """So that searches of about the same size can share."""
+    step = 1 << max(4, size.bit_length() - 3)
+    return -(-size // step) * step
+
+
+def _allocate(needs: Needs) -> Scratch:
+    width, words, tiled_leaves = needs.width, (needs.width + 3) // 4, needs.leaves * needs.tiled
+    entries, ranks = needs.leaves * LEAF + needs.matches + needs.classes, min(needs.k + 1, needs.leaves)
+    floats = aligned((4 + width + ranks + tiled_leaves, TILE), np.float32)
+    return Scratch(
+        places=np.empty(width, np.uint32),
+        sources=np.empty(width, np.uint32),
+        weights=np.empty(width, np.float32),
+        caps=floats[0],
+        slacks=floats[1],
+        blurs=floats[2],
+        guesses=floats[3],
+        tile=floats[4 : 4 + width],
+        ranked=floats[4 + width : 4 + width + ranks],
+        lows=floats[4 + width + ranks :],
+        rough=aligned((tiled_leaves * needs.remember, LEAF, TILE), np.float32),
+        listed=np.empty((TILE, tiled_leaves + 1), np.uint32),
+        words=aligned((tiled_leaves * needs.use_bytes, words + 1, LEAF), np.int32),
+        tile_words=aligned((words, TILE), np.int32),
+        levels=aligned((DEEPEST + 1, LEAF), np.float32),
+        trail=np.empty((DEEPEST, 2), np.int64),
+        heap=np.empty(needs.k + 1, np.float32),
+        found=np.empty(entries, np.uint32),
+        counts=np.empty(entries, np.uint32),
+        labels=np.empty(entries, np.uint32),
+        distances=np.empty(entries),
+        matched=np.empty(needs.matches, np.uint32),
+        is_matched=np.zeros(needs.rows, bool),
+        taken=np.zeros(needs.leaves * LEAF if needs.matches else 0, np.uint32),
+        tally=np.zeros(needs.classes),
+    )
