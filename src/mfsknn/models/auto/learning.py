@@ -1,0 +1,123 @@
+"""Everything that one sample teaches: the derived columns, and the members to draw from them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from mfsknn.models.auto.components import column_odds, components
+from mfsknn.models.auto.derivation import Derivation
+from mfsknn.models.auto.recoding import Recoding, varying
+from mfsknn.models.auto.sample import Sample, uniform_numbers
+from mfsknn.models.auto.scores import class_scores
+from mfsknn.models.auto.screening import screen
+from mfsknn.models.auto.terms import RAMP, Terms
+from mfsknn.models.auto.voter import Blend, Family
+from mfsknn.search import Array
+
+_MOST_TERMS = 384  # that a linear map combines
+_MOST_DRAWS = 64
+_SCORE_SPREAD = 0.3  # the standard deviation of a recoded column that is spread evenly
+_SCORE_ODDS = 0.2  # of a guided member's draws
+_SOFTENING = 0.5  # of log odds, so that rows of which the scores are sure still differ
+_MEMBERS = 24  # of a family that draws columns
+_BLIND_FRACTION, _GUIDED_FRACTION = 0.5, 1.5
+_learning = Lock()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The ingredients, which the ablation in benchmarks/accuracy.py leaves out one at a time."""
+
+    families: tuple[str, ...] = ("blind", "guided", "components", "chances")
+    ranks: bool = True
+    screening: bool = True
+    odds: bool = True
+    ramps: bool = True
+    scores_as_columns: bool = True
+    several_neighbours: bool = True
+    judging: bool = True
+
+
+@cache
+def _libraries() -> Any:
+    import scipy.optimize  # noqa: F401 (it brings a BLAS of its own, which must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS rounds differently on more threads. Its limit is the whole process's, so callers take turns."""
+    with _learning, _libraries().limit(limits=1, user_api="blas"):
+        yield
+
+
+@one_blas_thread()
+def learn(sample: Sample, categorical: Array, seed: int, recipe: Recipe) -> Blend:
+    """Each family's ks come with even weights."""
+    columns = varying(sample.values)
+    if recipe.screening:
+        columns = screen(sample, categorical, columns)
+    recoding = Recoding.learn(sample.values, categorical, columns, recipe.ranks)
+    recoded = recoding.apply(sample.values, categorical)
+    terms, sizes = Terms.learn(recoded, categorical[columns], recipe.ramps)
+    expanded, straight = terms.apply(recoded), terms.kinds != RAMP
+
+    odds = np.full(len(columns), 1 / len(columns))
+    if recipe.odds:
+        odds = column_odds((expanded * sizes)[:, straight], terms.sources[straight], sample)
+    sizes = sizes * np.sqrt(odds * len(odds))[terms.sources]
+    spreads = expanded.std(axis=0) * sizes
+
+    used = _widest(spreads, np.arange(len(sizes)))
+    weights, offsets = class_scores(expanded[:, used] * sizes[used], sample)
+    scores = _for_all_terms(weights, used, sizes)
+    spread = max(float(np.sqrt((expanded @ scores).var(axis=0).mean())), 1e-3) / _SCORE_SPREAD
+    used = _widest(spreads, np.flatnonzero(straight))
+    mapping = _for_all_terms(components(expanded[:, used] * sizes[used], sample), used, sizes)
+    derivation = Derivation(recoding, terms, scores / spread, mapping, offsets * _SOFTENING, spread * _SOFTENING)
+    return Blend(derivation, _families(derivation, odds, seed, recipe))
+
+
+def _widest(spreads: Array, among: Array) -> Array:
+    return among[np.argsort(-spreads[among], kind="stable")[:_MOST_TERMS]]
+
+
+def _for_all_terms(weights: Array, used: Array, sizes: Array) -> Array:
+    full = np.zeros((len(sizes), weights.shape[1]))
+    full[used] = weights * sizes[used, None]
+    return full
+
+
+def _draw(odds: Array, fraction: float, least: int, seed: int, stream: int) -> Array:
+    """Members that each draw this fraction of the columns that count: as many even ones would be as concentrated."""
+    size = int(np.clip(round(fraction / (odds**2).sum()), least, _MOST_DRAWS))
+    return np.searchsorted(odds.cumsum()[:-1], uniform_numbers(seed, stream, (_MEMBERS, size)), "right")
+
+
+def _families(derivation: Derivation, odds: Array, seed: int, recipe: Recipe) -> tuple[Family, ...]:
+    recoded, scores, rotated, chances = derivation.parts
+    if recipe.scores_as_columns:
+        odds = np.append(odds * (1 - _SCORE_ODDS), np.full(len(scores), _SCORE_ODDS / len(scores)))
+    plans = {
+        "blind": (
+            _draw(np.full(len(recoded), 1 / len(recoded)), _BLIND_FRACTION, 2, seed, 0),
+            "manhattan",
+            [1, 2, 4, 8],
+        ),
+        "guided": (_draw(odds, _GUIDED_FRACTION, 4, seed, 1), "manhattan", [1, 2, 4, 8]),
+        "components": (rotated[None], "euclidean", [1, 2, 4, 8, 16]),
+        "chances": (chances[None], "euclidean", [4, 8, 16, 32]),
+    }
+    families = []
+    for name in recipe.families:
+        draws, metric, ks = plans[name]
+        ks = ks if recipe.several_neighbours else [1]
+        families.append(Family(name, draws, metric, np.array(ks), np.full(len(ks), 1 / len(ks) / len(recipe.families))))
+    return tuple(families)

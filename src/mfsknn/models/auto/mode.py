@@ -1,0 +1,44 @@
+"""The mode that has nothing to tune."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from mfsknn.models.auto.judging import Record, judge, weighted
+from mfsknn.models.auto.learning import Recipe, learn
+from mfsknn.models.auto.sample import MOST_TO_LEARN_FROM, Sample
+from mfsknn.models.mode import Fit
+from mfsknn.progress import progress_bar
+from mfsknn.tuning.results import Choice
+from mfsknn.tuning.tuner import Tuner
+
+
+@dataclass(frozen=True)
+class Auto:
+    name: ClassVar[str] = "auto"
+    is_random: ClassVar[bool] = True
+    recipe: ClassVar[Recipe] = Recipe()
+
+    def fit(self, tuner: Tuner, metrics: list[str], provisional: bool) -> Fit:
+        sample, categorical = Sample.of(tuner), tuner.space.scaling.categorical
+        folds = list(sample.folds()) if self.recipe.judging and tuner.rows_at_hand else []
+        records, blend = [], None
+        with progress_bar("Learning the ensemble", len(folds) + 1, tuner.poll.verbose) as advance:
+            for taught, held in folds:
+                blend = learn(sample.rows(taught), categorical, tuner.seed, self.recipe)
+                records.append(judge(tuner.poll, blend, sample, held))
+                advance(1)
+            if blend is None or len(folds[-1][0]) < MOST_TO_LEARN_FROM:
+                taught = np.arange(min(len(sample), MOST_TO_LEARN_FROM))
+                blend = learn(sample.rows(taught), categorical, tuner.seed, self.recipe)
+            advance(1)
+        results = {}
+        if records:
+            record: Record = sum(records[1:], records[0])
+            weights = record.weights()
+            names, ks = zip(*((family.name, k) for family in blend.families for k in family.ks.tolist()), strict=True)
+            choice = Choice(-np.diag(record.products) / record.rows, np.full(len(ks), record.rows))
+            results = choice.table({"family": names, "n_neighbors": ks}) | {"weight": weights.tolist()}
+            blend = weighted(blend, weights)
+        return Fit(blend, {"members": blend.searches}, results)

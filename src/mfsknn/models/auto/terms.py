@@ -1,0 +1,91 @@
+"""Recoded columns as plain numbers that linear maps can combine. Labels play no part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mfsknn.compiling import kernel
+from mfsknn.models.auto.arrays import check_numbers
+from mfsknn.models.settings import check_columns
+from mfsknn.search import Array
+from mfsknn.table.schema import MOST_CATEGORIES
+
+NUMBER, RAMP, CATEGORY, MISSING = range(4)
+_RAMPS = ((0.1, 0.3), (0.3, 0.5), (0.5, 0.7), (0.7, 0.9))
+_MOST_INDICATORS, _MOST_OF_ONE_COLUMN = 1024, 32
+
+
+@kernel
+def _expand(recoded: Array, sources: Array, kinds: Array, bounds: Array, centres: Array, terms: Array) -> None:
+    for row in range(len(recoded)):
+        for term in range(len(sources)):
+            value, low, high = recoded[row, sources[term]], bounds[term, 0], bounds[term, 1]
+            if kinds[term] == CATEGORY:
+                value = 1.0 if value == low else 0.0
+            elif kinds[term] == MISSING:
+                value = 0.0 if value == value else 1.0
+            else:
+                value = low if value < low else high if value > high else value
+            terms[row, term] = value - centres[term] if value == value else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """By term: a number, a stretch of it (ramps add up to a curve), or whether a cell is one category or missing."""
+
+    sources: Array  # recoded columns
+    kinds: Array
+    bounds: Array  # (terms, 2): of a number or ramp; a category's code twice
+    centres: Array  # the sample's means, which also stand in for a missing number
+
+    @classmethod
+    def learn(cls, recoded: Array, categorical: Array, curved: bool) -> tuple["Terms", Array]:
+        """The terms, and the size of each that makes a mismatch count about as much as a whole range."""
+        most = min(_MOST_OF_ONE_COLUMN, _MOST_INDICATORS // max(1, int(categorical.sum())))
+        listed = [
+            (source, *term)
+            for source, column in enumerate(recoded.T)
+            for term in (_indicators(column, most) if categorical[source] else _stretches(column, curved))
+        ]
+        sources, kinds, lows, highs, centres, sizes = map(np.array, zip(*listed, strict=True))
+        return cls(sources, kinds, np.column_stack([lows, highs]), centres), sizes
+
+    def check(self, columns: int) -> None:
+        check_columns(self.sources, 1, columns)
+        check_columns(self.kinds, 1, MISSING + 1)
+        check_numbers("bounds", self.bounds, (len(self.sources), 2), MOST_CATEGORIES)
+        check_numbers("centres", self.centres, self.sources.shape, 2)
+        if len(self.kinds) != len(self.sources):
+            raise ValueError("The learned terms don't each have a kind.")
+
+    def apply(self, recoded: Array) -> Array:
+        terms = np.empty((len(recoded), len(self.sources)))
+        sources, kinds = (np.require(numbers, np.int64, ["C", "W"]) for numbers in (self.sources, self.kinds))
+        recoded, bounds, centres = (np.require(part, None, ["C", "W"]) for part in (recoded, self.bounds, self.centres))
+        _expand(recoded, sources, kinds, bounds, centres, terms)
+        return terms
+
+
+_Term = tuple[int, float, float, float, float]  # kind, low, high, centre, size
+
+
+def _indicators(column: Array, most: int) -> list[_Term]:
+    """Of the commonest categories, with missing as one of them. Of two, one tells both apart."""
+    codes, counts = np.unique(column, return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[: 1 if len(codes) == 2 else most]
+    size = 1.0 if len(codes) == 2 else 0.5**0.5
+    return [
+        (MISSING, 0.0, 0.0, share, size) if np.isnan(code) else (CATEGORY, code, code, share, size)
+        for code, share in zip(codes[commonest].tolist(), (counts[commonest] / len(column)).tolist(), strict=True)
+    ]
+
+
+def _stretches(column: Array, curved: bool) -> list[_Term]:
+    present = column[~np.isnan(column)]
+    count = max(1, len(present))
+    terms = [(NUMBER, 0.0, 1.0, present.sum() / count, 1.0)]
+    if curved and ((present > 0.01) & (present < 0.99)).any():
+        terms += [(RAMP, low, high, present.clip(low, high).sum() / count, 1.5) for low, high in _RAMPS]
+    if len(present) < len(column):
+        terms.append((MISSING, 0.0, 0.0, 1 - len(present) / len(column), 0.5))
+    return terms
