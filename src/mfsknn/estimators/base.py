@@ -9,6 +9,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from mfsknn.atomic import FilePath
+from mfsknn.models.explanation import Explanation, explain
+from mfsknn.models.importance import column_importances
 from mfsknn.models.model import Model
 from mfsknn.models.settings import RUN_OPTIONS, Settings
 from mfsknn.search import Array
@@ -132,6 +134,11 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
         no_rows = X._meta if hasattr(X, "map_partitions") else np.empty((0, *X.shape[1:]))
         return predict_lazily(self._ready_for(no_rows), X, probabilities)
 
+    def explain(self, X: Any) -> Explanation:
+        """Each row's vote, and the training rows that cast it."""
+        X = _in_memory(X)
+        return explain(self._ready_for(X), X)
+
     @property
     def classes_(self) -> Array:
         return self._model.classes
@@ -159,3 +166,14 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
         }
         settings = [dict(zip(parameters, values, strict=True)) for values in zip(*parameters.values(), strict=True)]
         return {"params": settings} | {name: np.array(cells) for name, cells in results.items()}
+
+
+class EnsembleClassifier(NearestNeighbourClassifier):
+    """An estimator whose members look at different columns."""
+
+    def column_importances(self, groups: Any = None) -> Array:
+        """Each column's part in getting left-out training rows right; a method, because it takes time.
+
+        `groups`, one for each of `row_ids_`, leaves out a row's whole group.
+        """
+        return column_importances(self._running(), groups)

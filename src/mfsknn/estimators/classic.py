@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import _safe_indexing
 
-from mfsknn.estimators.base import NearestNeighbourClassifier
+from mfsknn.estimators.base import EnsembleClassifier, NearestNeighbourClassifier
 from mfsknn.models.ensemble import MFS, Ensemble
 from mfsknn.models.inspection import kneighbors, members_consulted
 from mfsknn.models.neighbours import KNN, Nearest
@@ -15,7 +15,7 @@ from mfsknn.search import Array
 from mfsknn.table.columns import as_array
 
 
-class MFSClassifier(NearestNeighbourClassifier):
+class MFSClassifier(EnsembleClassifier):
     """An ensemble of 1-NN classifiers, each on a random subset of the columns (Bay, 1999).
 
     Parameters
@@ -170,7 +170,7 @@ class SequentialNNClassifier(SelectorMixin, NearestNeighbourClassifier):
 
     def transform(self, X: Any) -> Any:
         """The kept columns with their values as they are; a frame stays a frame."""
-        self._ready_for(X).schema.encode(X)
+        self._ready_for(X).encode(X)
         if hasattr(X, "columns"):
             return _safe_indexing(X, np.flatnonzero(self.support_).tolist(), axis=1)
         return as_array(X)[:, self.support_]

@@ -113,18 +113,29 @@ class Model:
             for step in self.fit.path
         ]
 
+    def encode(self, table: Any) -> Array:
+        """Rows to predict. A column that has never had a value has no kind yet, so it may hold text too."""
+        try:
+            return self.schema.encode(table)
+        except ValueError:
+            schema, blank = self.schema, np.flatnonzero(self.space.scaling.blank).tolist()
+            if not blank:
+                raise
+        categories: dict[int, Any] = {position: [] for position in blank} | schema.categories
+        return Schema(schema.width, schema.names, categories, schema.dates).encode(table)
+
     def _answers(self, values: Array, labels_only: bool) -> Iterator[tuple[slice, Array]]:
         return self.poll(labels_only).ask(Voters([self.fit.voter]), _ONLY, values, None, "Predicting")
 
     def predict_proba(self, table: Any) -> Array:
-        values = self.schema.encode(table)
+        values = self.encode(table)
         probabilities = np.empty((len(values), len(self.classes)))
         for block, answer in self._answers(values, labels_only=False):
             probabilities[block] = answer[0]
         return probabilities
 
     def predict(self, table: Any) -> Array:
-        values = self.schema.encode(table)
+        values = self.encode(table)
         winners = np.empty(len(values), np.int64)
         for block, answer in self._answers(values, labels_only=True):
             winners[block] = answer[0].argmax(axis=1)

@@ -4,6 +4,7 @@ Every format version keeps the header's name and place, its "format" entry and t
 tell a newer file from a damaged one.
 """
 
+import errno
 import hashlib
 import io
 import json
@@ -118,6 +119,6 @@ def locked(path: FilePath) -> Iterator[None]:
 
     folder, name = os.path.split(os.path.realpath(path))
     if not os.path.isdir(folder):  # the lock would create it
-        os.stat(path)
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
     with FileLock(os.path.join(folder, f".{name}.lock")):
         yield
