@@ -1,5 +1,6 @@
 """Reaching the user's cluster."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from typing import Any
 
 import dask
 from dask.utils import parse_timedelta
-from distributed import Client
+from distributed import Client, Security, rpc
 
 PATIENCE = 3.0  # seconds; Dask itself would keep trying for thirty
 
@@ -17,18 +18,28 @@ def check_client(client: Any) -> None:
         raise TypeError(f"client must be a synchronous distributed.Client, or None, not {client!r}.")
 
 
+async def _is_scheduler(address: str, timeout: float) -> bool:
+    """`Client` would wait forever on something that accepts the connection and then says nothing."""
+    arguments = Security().get_connection_args("client")
+    async with asyncio.timeout(timeout), rpc(address, connection_args=arguments) as peer:
+        return bool((await peer.identity())["type"] == "Scheduler")
+
+
 @contextmanager
 def connect(address: str, timeout: float = PATIENCE) -> Iterator[Client]:
-    """A client of the scheduler at `address`, closed afterwards. Raises ValueError if none answers."""
-    if not address.strip():  # given no address, Dask would start a cluster of its own
-        raise ValueError("The scheduler's address is empty. Give one such as tcp://127.0.0.1:8786.")
+    """A client of the scheduler at `address`, closed afterwards. Raises ConnectionError if none answers in time."""
+    if not address.strip():  # as from an unset variable; Dask would supply an address of its own
+        raise ValueError("The scheduler's address is empty. Give the one that `dask scheduler` printed.")
+    absent = ConnectionError(
+        f"No Dask scheduler answers at {address}. Check the address that `dask scheduler` printed."
+    )
     try:
-        client = Client(address, timeout=timeout, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ValueError(
-            f"No Dask scheduler answers at {address}. Check the address that `dask scheduler` printed."
-        ) from error
-    with client:
+        found = asyncio.run(_is_scheduler(address, timeout))
+    except Exception as error:  # some other server's reply can be misread in any way
+        raise absent from error
+    if not found:
+        raise absent
+    with Client(address, set_as_default=False) as client:
         yield client
 
 
