@@ -4,6 +4,7 @@ import pytest
 from tables import make_table
 
 from mfsknn.models import explanation
+from mfsknn.models.auto import Auto
 from mfsknn.models.ensemble import MFS
 from mfsknn.models.explanation import explain
 from mfsknn.models.model import Model
@@ -12,7 +13,7 @@ from mfsknn.models.selection import Selection
 from mfsknn.models.settings import Settings
 from mfsknn.tuning import poll
 
-MODES = [MFS(20), MFS(60, 2, confidence=0.9), KNN(1), KNN(4), KNN(5, "distance"), Selection(patience=1)]
+MODES = [MFS(20), MFS(60, 2, confidence=0.9), KNN(1), KNN(4), KNN(5, "distance"), Selection(patience=1), Auto()]
 
 
 def shares_by_class(why):
@@ -81,6 +82,12 @@ def test_printing_is_short_and_accounts_for_the_whole_vote():
     assert text.startswith("Query 0: a 75.0%, b 25.0%\n")
     assert text.count("and 3 more, with 37.5% of the vote") == 3
     assert "50 queries in all" in text
+
+
+def test_text_in_a_column_that_was_empty_in_training():
+    model = Model.train(KNN(), Settings(), pd.DataFrame({"size": [1, 2], "note": np.nan}), ["a", "b"])
+    why = explain(model, pd.DataFrame({"size": [2], "note": ["new"]}))
+    assert why.table().loc["query", ["label", "note"]].tolist() == ["b", "new"]
 
 
 def test_no_queries(model):

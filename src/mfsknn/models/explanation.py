@@ -78,7 +78,7 @@ class Explanation:
 
 def explain(model: Model, table: Any) -> Explanation:
     """Each row's vote, and the training rows that cast it."""
-    poll, voter, values = model.poll(), model.fit.voter, model.schema.encode(table)
+    poll, voter, values = model.poll(), model.fit.voter, model.encode(table)
     by_id = np.argsort(model.ids)
     weights = poll.weights[poll.space.labels]
     probabilities = np.empty((len(values), len(model.classes)))
@@ -101,7 +101,7 @@ def explain(model: Model, table: Any) -> Explanation:
     labels = model.classes[poll.space.labels[rows]]
     cited = by_id[np.isin(by_id, rows)]
     # A schema that has met the queries can spell the categories that training never saw.
-    schema, values = model.schema.extended(table, np.zeros(model.schema.width, bool))
+    schema, values = model.schema.extended(table, poll.space.scaling.blank)
     return Explanation(
         predictions=model.classes[probabilities.argmax(axis=1)],
         probabilities=pd.DataFrame(probabilities, columns=model.classes).rename_axis("query"),
