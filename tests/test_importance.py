@@ -8,6 +8,7 @@ from tables import make_table
 
 from mfsknn import MFSClassifier
 from mfsknn.models import importance
+from mfsknn.models.auto import Auto
 from mfsknn.models.ensemble import MFS, Ensemble
 from mfsknn.models.growth import scores_by_members
 from mfsknn.models.importance import column_importances
@@ -45,6 +46,11 @@ def test_planted_columns_of_every_kind_come_first(either_method):
     assert shares[:3].min() > 2 * shares[3:].max()
     assert shares[8] == shares[9] == shares.min() == 0
     assert shares.sum() == pytest.approx(1)
+
+
+def test_the_learned_ensemble(either_method):
+    shares = column_importances(Model.train(Auto(), Settings(random_state=0), *planted()))
+    assert shares[:3].min() > 3 * shares[3:].max()
 
 
 def test_noise_earns_nothing_from_members_of_one_column():
@@ -131,7 +137,8 @@ def test_they_drive_select_from_model():
     np.testing.assert_array_equal(selector.fit_transform(X, y), X[:, :3])
 
 
-def test_tables_with_nothing_to_measure():
+def test_tables_with_nothing_to_measure(either_method):
+    assert not column_importances(train(np.ones((70, 4)), np.arange(70) % 3)).any()
     assert column_importances(train([[1, 2], [3, 4]], ["a", "a"])).tolist() == [0, 0]
     with pytest.raises(ValueError, match="No row can be left out"):
         column_importances(train([[1, 2]], ["a"]))

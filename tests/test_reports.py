@@ -15,10 +15,11 @@ import pytest
 from scipy.stats import binomtest
 
 from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier
+from mfsknn.estimators.auto import AutoMFSClassifier
 from mfsknn.evaluation.comparison import compare
 from mfsknn.evaluation.errors import Confusion
-from mfsknn.evaluation.folds import make_folds
 from mfsknn.reports import Account, comparison_report, evaluation_report, model_report
+from mfsknn.tuning.folds import make_folds
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -74,6 +75,7 @@ def pages(comparison):
         (KNNClassifier(), []),
         (KNNClassifier("auto"), ["Score against k"]),
         (SequentialNNClassifier(), ["The selection path"]),
+        (AutoMFSClassifier(), ["Column importance"]),
         (MFSClassifier(5, 2), ["Score against the number of members", "Column importance"]),
         (MFSClassifier(5), ["Score against subset size", "Score against the number of members", "Column importance"]),
     ],

@@ -21,9 +21,10 @@ _WORK = 4e11  # differences of two cells that the searches may take: a second or
 # Precision comes from the rows asked about, so the rows that vote are thinned first.
 _MOST_ASKED, _FEWEST_ASKED = 5000, 200
 _MOST_VOTING, _FEWEST_VOTING = 20_000, 2000
-_WIDEST_TO_SWAP = 128  # on 279 and 450 columns, contrasts found planted ones as well, in a fiftieth of the time
+_WIDEST_TO_SWAP = 128  # on 279 columns, contrasts found planted ones as well, in a fiftieth of the time
+_ROUNDING = 1e-12
 _MOST_FOLDS, _FOLD_ROWS = 50, 20
-_STRANGER_SHARE = 0.02
+_DISSENT = 0.02  # of a vote, lent to a row of another class: a unanimous vote has no wrong voter to compare
 
 
 def column_importances(model: Model, groups: Any = None) -> Array:
@@ -59,7 +60,7 @@ def _measure(model: Model, groups: Any) -> Array:
     weights = sample.poll.weights[sample.labels]
     gains = (_swap_losses if swapping else _contrasts)(voter, sample, weights / weights.sum(), model.seed)
     # SelectFromModel ranks by absolute value, so a harmful column must not be left negative.
-    gains = np.where(gains > (TIE if swapping else 0), gains, 0)
+    gains = np.where(gains > _ROUNDING, gains, 0)
     return gains / (gains.sum() or 1)
 
 
@@ -109,18 +110,23 @@ def _swap_losses(voter: Voter, sample: LeftOut, weights: Array, seed: int) -> Ar
 
 
 def _contrasts(voter: Voter, sample: LeftOut, weights: Array, seed: int) -> Array:
-    """How much more a row differs in each column from its wrong voters than from its right ones, as in Relief.
+    """How much further a swap would take a row from its right voters than from its wrong ones.
 
-    It takes one search for all columns, and is steadier than swapping where each is a small part of the distance.
+    That is the loss to first order, which is apt where each column is a small part of the distance. It takes one
+    search for all columns.
     """
     space, contrasts = sample.poll.space, np.zeros(sample.values.shape[1])
-    strangers = _strangers(sample.labels, space.labels, seeded(seed, len(sample.labels)))
+    hashes = seeded(seed, len(sample.labels))
+    givers, dissenters = (_strangers(sample.labels, space.labels, scramble(hashes, turn)) for turn in range(2))
     for block, queries in sample.blocks(space.count):
         credits = voter.credits(sample.poll, queries)
-        credits[np.arange(len(queries)), strangers[block]] += _STRANGER_SHARE  # a unanimous vote has no wrong voter
+        credits[np.arange(len(queries)), dissenters[block]] += _DISSENT
+        credits[sample.voting_folds == sample.voting_folds[givers[block], None]] = 0  # as in `_swapped`
         right = space.labels == sample.labels[block, None]
-        pulls = credits * (np.average(right, axis=1, weights=credits, keepdims=True) - right) * weights[block, None]
-        _add_differences(sample.values[block], space.values, pulls, space.rows.factors, space.rows.ceilings, contrasts)
+        own_shares = (credits * right).sum(axis=1) / np.maximum(credits.sum(axis=1), TIE)
+        pulls = credits * (right - own_shares[:, None]) * weights[block, None]
+        for values, signed_pulls in ((space.values[givers[block]], pulls), (sample.values[block], -pulls)):
+            _add_differences(values, space.values, signed_pulls, space.rows.factors, space.rows.ceilings, contrasts)
     return contrasts
 
 

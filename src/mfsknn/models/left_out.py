@@ -34,6 +34,7 @@ class LeftOut:
     labels: Array
     skips: Array
     folds: Array  # rows that are left out together have the same number
+    voting_folds: Array
 
     @classmethod
     def sample(cls, model: Model, groups: Any, asked: int, voting: int, folds: int | None = None) -> "LeftOut":
@@ -56,7 +57,9 @@ class LeftOut:
         skips = np.column_stack([np.searchsorted(codes[by_group], codes[:asked], side) for side in ("left", "right")])
         voters, rows = order[by_group], order[:asked]
         part = Space(space.values[voters], space.labels[voters], len(model.classes), space.scaling)
-        return cls(replace(poll, space=part), space.values[rows], space.labels[rows], skips, codes[:asked])
+        return cls(
+            replace(poll, space=part), space.values[rows], space.labels[rows], skips, codes[:asked], codes[by_group]
+        )
 
     def blocks(self, answer_size: int) -> Iterator[tuple[slice, Queries]]:
         return self.poll.blocks(self.values, self.skips, answer_size)

@@ -41,7 +41,7 @@ def plot_members(source: Any, *, groups: Any = None, ax: Target = None) -> Axes:
 def _plot_candidates(source: Any, parameter: str, title: str, target: Target) -> Axes:
     model = model_of(source)
     results = pd.DataFrame(source if model is None else model.fit.results)
-    if f"param_{parameter}" not in results:
+    if not {f"param_{parameter}", "param_metric"} <= set(results):
         raise ValueError(f"There are no tuning scores for {parameter}. Fit with {parameter}='auto', or with a list.")
     ax, most = axes_of(target), results["n_rows"].max()
     for metric, own in results.groupby("param_metric", sort=False):

@@ -83,7 +83,7 @@ def _model_plots(model: Model, groups: Any) -> Iterator[Plot]:
     if any(results.get("n_rows", [])):
         if "param_subset_size" in results:
             yield drawn("Score against subset size", _OPTIMISTIC, plots.plot_subset_sizes, model)
-        if "param_n_neighbors" in results:
+        if isinstance(voter, Nearest) and "param_n_neighbors" in results:
             yield drawn("Score against k", _OPTIMISTIC, plots.plot_k, model)
         if model.fit.path:
             yield drawn("The selection path", _OPTIMISTIC, plots.plot_path, model)
