@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier, plots
 from mfsknn.evaluation.comparison import compare
-from mfsknn.evaluation.folds import make_folds
+from mfsknn.tuning.folds import make_folds
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,7 +4,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from mfsknn.evaluation.errors import Confusion, over_folds
-from mfsknn.evaluation.folds import make_folds, ordered_folds
+from mfsknn.tuning.folds import make_folds, ordered_folds
 
 pytestmark = pytest.mark.filterwarnings("error")
 RANDOM = np.random.default_rng(0)

@@ -1,5 +1,7 @@
 """The programs `mfs` and `cveval`. Nothing heavy is imported until a command has its arguments."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,6 +15,9 @@ from mfsknn.cli.text import printable
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 
+# Collecting the objects of pandas and Numba on the way out would be a sixth of a small job's time.
+atexit.register(gc.freeze)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
@@ -25,17 +30,14 @@ def cveval_main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(program: str, name: str, words: list[str]) -> None:
-    command = COMMANDS.get(name)
-    parser = Parser(program, command.summary if command else None, overview() if name == DEFAULT else None)
+    command = COMMANDS[name]
+    parser = Parser(program, command.summary, overview() if name == DEFAULT else None)
     parser.add_original("-h", "-help", action="help", help="show this text")
     parser.add_argument("--version", action="version", version=f"mfsknn {__version__}", help="show the version")
-    if command is None:
-        parser.parse([word for word in words if word in parser.flags])
-        raise UsageError(f"the commands are {', '.join(filter(None, COMMANDS))}")
     module = import_module(f"mfsknn.cli.{command.module}")
     module.add_arguments(parser)
     arguments = parser.parse(words)
-    arguments.command = name
+    arguments.command, arguments.program, arguments.words = name, program, words
     module.run(arguments)
 
 

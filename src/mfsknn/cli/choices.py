@@ -7,7 +7,6 @@ from mfsknn.cli.text import aligned, counted, listed, percent
 if TYPE_CHECKING:
     from mfsknn.models.mode import Mode
     from mfsknn.models.model import Model
-    from mfsknn.models.settings import Settings
 
 _NAMES = {"n_neighbors": "k", "n_features": "columns", "n_rows": "rows judged", "mean_test_score": "score"}
 _SCORES = {"balanced_accuracy": "balanced accuracy", "brier": "negative Brier score", "auc": "AUC"}
@@ -67,11 +66,12 @@ def model_record(model: "Model") -> dict[str, Any]:
     from mfsknn.evaluation.crossvalidation import named_choices
 
     results, winner = model.fit.results, _winner(model)
+    cv = model.settings.cv if isinstance(model.settings.cv, str | int | float) else "splitter"
     record = mode_record(model.mode) | {"chosen": named_choices(model), "tuning": None}
     if results:
         record["tuning"] = {
-            "cv": cv if isinstance(cv := model.settings.cv, str | int | float) else "splitter",
-            "scoring": model.settings.scoring,
+            "cv": None if model.mode.name == "auto" else cv,
+            "scoring": _scoring(model),
             "score": None if winner is None else results["mean_test_score"][winner],
             "candidates": results,
         }
@@ -85,12 +85,12 @@ def model_lines(model: "Model") -> list[str]:
     lines = [f"Mode: {mode_words(model.mode)}", f"{'Chosen' if model.fit.results else 'Parameters'}: {parameters}"]
     if winner is not None:
         score, rows = (model.fit.results[name][winner] for name in ("mean_test_score", "n_rows"))
-        how = f"{_score_name(model.settings)} on {counted(rows, 'left-out row')}"
-        lines.append(f"  tuning score (optimistic): {_score(model.settings, score)} {how}")
+        how = f"{_score_name(model)} on {counted(rows, 'left-out row')}"
+        lines.append(f"  tuning score (optimistic): {_score(model, score)} {how}")
     if model.fit.path:
         sign = "+" if mode_name(model.mode) == "fss" else "-"
         steps = [
-            f"{'all' if step['name'] is None else sign + step['name']} {_score(model.settings, step['score'])}"
+            f"{'all' if step['name'] is None else sign + step['name']} {_score(model, step['score'])}"
             for step in model.named_path()
         ]
         lines.append(f"  path: {listed(steps, 20)}")
@@ -105,22 +105,26 @@ def candidate_lines(model: "Model") -> list[str]:
     columns = {name.removeprefix("param_"): cells for name, cells in results.items() if name.startswith("param_")}
     if "column" in columns:
         columns["column"] = ["" if column is None else model.schema.name_of(column) for column in columns["column"]]
-    columns["mean_test_score"] = [_score(model.settings, score) for score in results["mean_test_score"]]
+    columns["mean_test_score"] = [_score(model, score) for score in results["mean_test_score"]]
     columns["n_rows"] = results["n_rows"]
+    if "weight" in results:
+        columns["weight"] = list(map(percent, results["weight"]))
     rows = [list(map(str, row)) for row in zip(*columns.values(), strict=True)]
-    return [f"Tuning scores ({_score_name(model.settings)}):", *aligned([list(map(parameter_name, columns)), *rows])]
+    return [f"Tuning scores ({_score_name(model)}):", *aligned([list(map(parameter_name, columns)), *rows])]
 
 
-def _scoring(settings: "Settings") -> str:
+def _scoring(model: "Model") -> str:
     from mfsknn.tuning.scoring import SCORINGS
 
-    scoring = SCORINGS[settings.scoring]
-    return "balanced_accuracy" if scoring == "accuracy" and settings.class_prior == "balanced" else scoring
+    if model.mode.name == "auto":  # It always weighs its families by this.
+        return "brier"
+    scoring = SCORINGS[model.settings.scoring]
+    return "balanced_accuracy" if scoring == "accuracy" and isinstance(model.settings.class_prior, str) else scoring
 
 
-def _score_name(settings: "Settings") -> str:
-    return _SCORES.get(_scoring(settings), "accuracy")
+def _score_name(model: "Model") -> str:
+    return _SCORES.get(_scoring(model), "accuracy")
 
 
-def _score(settings: "Settings", score: float) -> str:
-    return percent(score) if _scoring(settings).endswith("accuracy") else f"{score:.4f}"
+def _score(model: "Model", score: float) -> str:
+    return percent(score) if _scoring(model).endswith("accuracy") else f"{score:.4f}"

@@ -1,7 +1,8 @@
 """The table of commands.
 
-A command's module has `add_arguments(parser)` and `run(arguments)`, where `arguments.command` is its name. It imports
-NumPy, pandas and the like inside `run`, so that help is instant.
+A command's module has `add_arguments(parser)` and `run(arguments)`, where `arguments.command` is its name, and
+`arguments.program` and `arguments.words` are what was typed. It imports NumPy, pandas and the like inside `run`, so
+that help is instant.
 """
 
 from typing import NamedTuple
@@ -16,6 +17,13 @@ class Command(NamedTuple):
 DEFAULT = ""
 
 COMMANDS = {
+    DEFAULT: Command("classify", "Learn from TRAIN, classify TEST, and write the predictions to mfs.out."),
+    "cveval": Command("cveval", "cross-validated error of one mode"),
+    "compare": Command("compare", "every mode on the same folds, in one table"),
+    "fit": Command("fit", "train a model and save it"),
+    "predict": Command("predict", "classify a file with a saved model"),
+    "update": Command("update", "add rows to a saved model, or remove some"),
+    "explain": Command("explain", "the training rows behind one prediction"),
     "cvsplit": Command("cvsplit", "write stratified folds as train.0, test.0, ..."),
     "errors": Command("errors", "error rate and confusion matrix of saved predictions"),
     "errorstat": Command("errorstat", "mean, spread and interval over saved outputs of errors"),

@@ -7,8 +7,9 @@ from mfsknn.cli.arguments import Parser
 from mfsknn.cli.cveval import add_evaluation_flags, split_lines
 from mfsknn.cli.cvsplit import folds_of
 from mfsknn.cli.modes import add_settings_flags, settings_keywords
-from mfsknn.cli.predicting import check_files, conclude
+from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import add_column_flags, add_file_flags, describe
+from mfsknn.cli.reporting import account_of, write_report
 from mfsknn.cli.running import running
 from mfsknn.cli.text import aligned, listed, percent
 from mfsknn.cli.training import read_training
@@ -25,6 +26,7 @@ FLAGS = {
     "bss": "-bss",
     "mfs": "-mfs",
     "mfs-swor": "-mfs -swor",
+    "auto": "-auto",
 }
 _CLEAR = 0.05
 
@@ -45,7 +47,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    check_files(arguments, [], [arguments.data])
+    check_files(arguments, [arguments.report], [arguments.data])
     from mfsknn.evaluation.comparison import compare
 
     with running(arguments) as options:
@@ -53,10 +55,15 @@ def run(arguments: Namespace) -> None:
         splits, keywords = folds_of(table, arguments), settings_keywords(arguments) | options
         modes = arguments.modes and ["majority", *arguments.modes]  # It stands beside every error rate.
         comparison = compare(table.X, table.y, splits, modes=modes, groups=table.groups, **keywords)
-        record = {"data": table.summary(), "seed": arguments.seed} | comparison.summary()
-        lines = [*describe(table), *split_lines(arguments, len(splits)), ""]
-        result = [*_table_lines(comparison), "", *_verdict_lines(comparison, arguments)]
-    conclude(arguments, [], record, lines, result)
+    method, verdict = split_lines(arguments, len(splits)), _verdict_lines(comparison, arguments)
+    if arguments.report:
+        from mfsknn.reports import comparison_report
+
+        account = account_of(arguments, table, arguments.seed, method, verdict)
+        write_report(arguments.report, comparison_report(account, comparison))
+    record = {"data": table.summary(), "seed": arguments.seed} | comparison.summary()
+    result = [*_table_lines(comparison), "", *verdict]
+    conclude(arguments, [arguments.report], record, [*describe(table), *method, ""], result)
 
 
 def _table_lines(comparison: "Comparison") -> list[str]:

@@ -9,9 +9,10 @@ from mfsknn.cli.arguments import Parser, add_seed
 from mfsknn.cli.choices import choice_words, mode_record, mode_words, parameter_name
 from mfsknn.cli.cvsplit import add_fold_flags, folds_of
 from mfsknn.cli.modes import add_mode_flags, checked_mode, mode_of, settings_keywords
-from mfsknn.cli.predicting import check_files, conclude, recall_lines
+from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import add_column_flags, add_data, add_file_flags, describe
-from mfsknn.cli.results import estimate_lines
+from mfsknn.cli.reporting import account_of, add_report, write_report
+from mfsknn.cli.results import estimate_lines, recall_lines
 from mfsknn.cli.running import add_run_flags, running
 from mfsknn.cli.text import counted, listed, percent, say
 from mfsknn.cli.training import read_training
@@ -24,6 +25,7 @@ def add_evaluation_flags(parser: Parser) -> None:
     add_data(parser, with_class=True)
     add_fold_flags(parser)
     add_seed(parser)
+    add_report(parser)
     add_run_flags(parser)
 
 
@@ -37,7 +39,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> None:
     checked_mode(arguments)
-    check_files(arguments, [], [arguments.data])
+    check_files(arguments, [arguments.report], [arguments.data])
     from mfsknn.evaluation.crossvalidation import cross_validate
     from mfsknn.models.settings import Settings
 
@@ -46,12 +48,18 @@ def run(arguments: Namespace) -> None:
         table = read_training(arguments)
         splits = folds_of(table, arguments)
         evaluation = cross_validate(mode, settings, table.X, table.y, splits, table.groups)
-        if arguments.show_folds:
-            say(_fold_lines(evaluation), sys.stderr)
-        record = {"data": table.summary()} | mode_record(mode) | {"seed": arguments.seed} | evaluation.summary()
-        lines = [*describe(table), f"Mode: {mode_words(mode)}", *split_lines(arguments, len(splits))]
-        lines += _choice_lines([fold.chosen for fold in evaluation.folds])
-    conclude(arguments, [], record, lines, _result_lines(evaluation))
+    if arguments.show_folds:
+        say(_fold_lines(evaluation), sys.stderr)
+    chosen = [f"Mode: {mode_words(mode)}", *split_lines(arguments, len(splits))]
+    chosen += _choice_lines([fold.chosen for fold in evaluation.folds])
+    if arguments.report:
+        from mfsknn.reports import evaluation_report
+
+        write_report(
+            arguments.report, evaluation_report(account_of(arguments, table, arguments.seed, chosen), evaluation)
+        )
+    record = {"data": table.summary()} | mode_record(mode) | {"seed": arguments.seed} | evaluation.summary()
+    conclude(arguments, [arguments.report], record, describe(table) + chosen, _result_lines(evaluation))
 
 
 def split_lines(arguments: Namespace, splits: int) -> list[str]:

@@ -11,8 +11,8 @@ from mfsknn.cli.reading import add_column_flags, add_data, add_file_flags, descr
 from mfsknn.cli.text import counted, listed, say, say_json
 
 if TYPE_CHECKING:
-    from mfsknn.evaluation.folds import Split
     from mfsknn.files import Table
+    from mfsknn.tuning.folds import Split
 
 
 def add_fold_flags(parser: Parser) -> None:
@@ -25,7 +25,7 @@ def add_fold_flags(parser: Parser) -> None:
 def folds_of(table: "Table", arguments: Namespace) -> list["Split"]:
     import pandas as pd
 
-    from mfsknn.evaluation.folds import make_folds
+    from mfsknn.tuning.folds import make_folds
 
     if arguments.folds and arguments.test_share:
         raise UsageError("give --folds or --test, not both")

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from mfsknn.cli.arguments import Parser, UsageError, whole_number
-from mfsknn.cli.predicting import conclude
+from mfsknn.cli.outputs import conclude
 from mfsknn.cli.running import add_run_flags, running
 from mfsknn.cli.saved import add_following_flags, add_model, check_model_path, chunks_for, load, model_line
 from mfsknn.cli.text import aligned, counted, listed, percent

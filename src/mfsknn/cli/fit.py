@@ -5,7 +5,7 @@ from argparse import Namespace
 from mfsknn.cli.arguments import Parser, whole_number
 from mfsknn.cli.choices import model_lines, model_record
 from mfsknn.cli.modes import checked_mode
-from mfsknn.cli.predicting import check_files, conclude
+from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import add_data, describe
 from mfsknn.cli.running import add_run_flags, running
 from mfsknn.cli.saved import check_model_path

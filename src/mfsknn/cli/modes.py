@@ -69,14 +69,14 @@ _SETTINGS = {
     "--balance": _flag("balance", tuple(MODES), "treat the classes as equally common"),
     "--cv": _flag(
         "cv",
-        tuple(MODES),
+        _CLASSIC,
         "how to tune: race (default), loo, a number of folds, or a tuning set's share",
         type=_cross_validation,
         metavar="HOW",
     ),
     "--scoring": _flag(
         "scoring",
-        tuple(MODES),
+        _CLASSIC,
         "what tuning maximises: accuracy (default), balanced_accuracy, brier or auc",
         metavar="NAME",
     ),
@@ -151,7 +151,7 @@ def mode_of(arguments: Namespace) -> "Mode":
     if mode == "auto":
         from mfsknn.models.auto import Auto
 
-        return Auto(**keywords)
+        return Auto()
     from mfsknn.models.selection import Selection
 
     return Selection("forward" if mode == "fss" else "backward", **keywords)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from mfsknn.cli.arguments import Parser, UsageError, fraction
 from mfsknn.cli.choices import mode_name, model_lines, model_record
-from mfsknn.cli.predicting import add_prediction_flags, check_files, classified, conclude
+from mfsknn.cli.outputs import check_files, conclude
+from mfsknn.cli.predicting import add_prediction_flags, classified
 from mfsknn.cli.running import add_run_flags, running
 from mfsknn.cli.saved import add_following_flags, add_model, check_model_path, chunks_for, load
 from mfsknn.cli.text import counted
@@ -36,7 +37,7 @@ def run(arguments: Namespace) -> None:
         with closing(chunks_for(arguments, model)) as chunks, classified(arguments, model, chunks) as tally:
             record = {"model": arguments.model} | model_record(model) | tally.record()
             lines = [f"{arguments.model}: {counted(model.space.count, 'training row')}", *model_lines(model)]
-    conclude(arguments, outputs, record, lines + tally.lines(arguments.output))
+    conclude(arguments, outputs, record, lines + tally.lines(arguments.output) + tally.error_lines())
 
 
 def _stop_at(confidence: float, model: "Model") -> None:

@@ -4,15 +4,15 @@ import csv
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import IO, TYPE_CHECKING, Any
 
-from mfsknn.atomic import atomic_write, check_outputs
-from mfsknn.cli.arguments import Parser, UsageError, add_output
-from mfsknn.cli.results import error_lines
-from mfsknn.cli.text import counted, listed, percent, printable, say, say_json, spreadsheet_safe, write_values
+from mfsknn.atomic import atomic_write
+from mfsknn.cli.arguments import Parser, add_output
+from mfsknn.cli.results import error_lines, recall_lines
+from mfsknn.cli.text import counted, listed, percent, printable, say, spreadsheet_safe, write_values
 from mfsknn.evaluation.errors import Confusion
 
 if TYPE_CHECKING:
@@ -27,35 +27,6 @@ def add_prediction_flags(parser: Parser) -> None:
     add_output(parser, "mfs.out")
     parser.add_argument("--proba", metavar="FILE", help="write each class's probability as CSV")
     parser.add_original("-tprint", action="store_true", dest="show_votes", help="each row's votes, on standard error")
-
-
-def check_files(arguments: Namespace, outputs: list[str | None], inputs: list[str]) -> None:
-    if inputs.count("-") > 1:
-        raise UsageError("only one file can be standard input")
-    if outputs.count("-") + arguments.json > 1:
-        raise UsageError("standard output can take only one of --json and the outputs given as -")
-    check_outputs(outputs, inputs)
-
-
-def conclude(
-    arguments: Namespace,
-    outputs: list[str | None],
-    record: dict[str, Any],
-    summary: list[str],
-    result: Sequence[str] = (),
-) -> None:
-    """Print the summary and the result, out of the way of an output that took standard output."""
-    if arguments.json:
-        say_json(record)
-    else:
-        lines = result if arguments.quiet else [*summary, *result]
-        say(lines, sys.stderr if {"-", "/dev/stdout"} & set(outputs) else sys.stdout)
-
-
-def recall_lines(confusion: Confusion) -> list[str]:
-    """Only for uneven classes, where a low error can hide a class that is never found. The worst come first."""
-    recalls = sorted(confusion.recalls.items(), key=lambda item: item[1])
-    return [f"Recall: {listed([f'{label} {percent(recall)}' for label, recall in recalls], 30)}"] * confusion.uneven
 
 
 def chunks_of(path: str, classes: int, **keywords: Any) -> Generator["Table", None, None]:
@@ -105,7 +76,10 @@ class Tally:
             lines.append(f"  labels unknown in training, counted as errors: {listed(sorted(self.unknown))}")
         if self.rows > self.confusion.rows:
             lines.append(f"  not in the error rate: {counted(self.rows - self.confusion.rows, 'row')} with no label")
-        return lines + error_lines(self.confusion, self.majority) + recall_lines(self.confusion)
+        return lines
+
+    def error_lines(self) -> list[str]:
+        return error_lines(self.confusion, self.majority) + recall_lines(self.confusion) if self.has_error_rate else []
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import re
 
-from mfsknn.cli.text import aligned, counted, percent
+from mfsknn.cli.text import aligned, counted, listed, percent
 from mfsknn.evaluation.errors import Confusion, Estimate
 
 # How `errorstat` finds the exact counts in the first of `error_lines`.
@@ -16,6 +16,12 @@ def error_lines(confusion: Confusion, majority_label: str | None = None) -> list
         f"Majority-class error: {percent(confusion.majority_error(majority_label))}",
         f"Balanced accuracy: {percent(confusion.balanced_accuracy)}",
     ]
+
+
+def recall_lines(confusion: Confusion) -> list[str]:
+    """Only for uneven classes, where a low error can hide a class that is never found. The worst come first."""
+    recalls = sorted(confusion.recalls.items(), key=lambda item: item[1])
+    return [f"Recall: {listed([f'{label} {percent(recall)}' for label, recall in recalls], 30)}"] * confusion.uneven
 
 
 def matrix_lines(confusion: Confusion) -> list[str]:

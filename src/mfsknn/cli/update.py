@@ -6,7 +6,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
 from mfsknn.cli.arguments import Parser, UsageError
-from mfsknn.cli.predicting import check_files, conclude
+from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import file_keywords
 from mfsknn.cli.running import add_run_flags, running
 from mfsknn.cli.saved import add_following_flags, add_model, check_model_path, following_keywords, load

@@ -1,1 +1,1 @@
-"""Folds, and the errors measured on them."""
+"""Errors measured on rows that a model has not seen."""

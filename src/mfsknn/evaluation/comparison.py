@@ -10,6 +10,7 @@ import numpy as np
 
 from mfsknn.evaluation.crossvalidation import Evaluation, cross_validate
 from mfsknn.evaluation.effort import estimated_hours
+from mfsknn.models.auto import Auto
 from mfsknn.models.ensemble import MFS
 from mfsknn.models.mode import Mode
 from mfsknn.models.neighbours import KNN
@@ -27,6 +28,7 @@ CONTENDERS: dict[str, Mode | None] = {
     "bss": Selection("backward"),
     "mfs": MFS(),
     "mfs-swor": MFS(replace=False),
+    "auto": Auto(),
 }
 MOST_HOURS = 2.0
 
@@ -80,6 +82,7 @@ def compare(
     """Cross-validate `modes`, which are keys of CONTENDERS: by default, all but those that could take hours.
 
     The keywords are those of `Settings`. Unless they name a metric, "knn" chooses one along with k.
+    "auto" settles distances and tuning for itself.
     """
     splits, names = list(splits), list(CONTENDERS if modes is None else modes)
     if not names:
@@ -92,7 +95,7 @@ def compare(
     with progress_bar("Modes", len(set(names)), shared.verbose) as advance:
         for name in filter(names.__contains__, CONTENDERS):
             mode = CONTENDERS[name]
-            settings = replace(shared, metric="auto") if name == "knn" and "metric" not in keywords else shared
+            settings = replace(shared, **_own_keywords(name, keywords))
             hours = estimated_hours(mode, settings, np.shape(table)[1], splits)
             if modes is None and hours > MOST_HOURS:
                 left_out[name] = hours
@@ -100,3 +103,9 @@ def compare(
                 evaluations[name] = cross_validate(mode, settings, table, labels, splits, groups)
             advance(1)
     return Comparison(evaluations, left_out)
+
+
+def _own_keywords(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    if name == "auto":
+        return {keyword: getattr(Settings, keyword) for keyword in ("metric", "scale", "cv", "scoring")}
+    return {"metric": "auto"} if name == "knn" and "metric" not in given else {}

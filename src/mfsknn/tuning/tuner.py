@@ -129,7 +129,7 @@ class Tuner:
 
     @cached_property
     def _splits(self) -> list[tuple[Array, Array]]:
-        from mfsknn.evaluation import folds
+        from mfsknn.tuning import folds
 
         labels, numbers = self.space.labels.astype(np.int64), np.arange(self.space.count)
         if isinstance(self.cv, Integral):
