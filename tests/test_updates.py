@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 from sklearn.model_selection import KFold
 
-from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier, load
+from mfsknn import AutoMFSClassifier, KNNClassifier, MFSClassifier, SequentialNNClassifier, load
 from mfsknn.models.model import Model
 from mfsknn.models.neighbours import KNN
 from mfsknn.models.settings import Settings
@@ -28,6 +28,7 @@ MODES = {
     "knn": lambda: KNNClassifier("auto"),
     "weighted knn": lambda: KNNClassifier([1, 3], "distance"),
     "selection": lambda: SequentialNNClassifier(patience=1),
+    "auto": lambda: AutoMFSClassifier(random_state=1),
 }
 
 
@@ -58,6 +59,21 @@ QUERY_FRAME = as_frame(QUERIES)
 SEEDS = st.integers(0, 10**6)
 
 
+def blend_shares(model, rows, codes, classes):
+    """The learned columns are the product's own; the search among them is the reference's."""
+    derivation, categorical = model.fit.voter.derivation, model.schema.categorical
+    train, test = model.encode(as_frame(rows)), np.where(model.space.scaling.blank, np.nan, model.encode(QUERY_FRAME))
+    space, test = derivation.space(train, codes, classes, categorical), derivation.apply(test, categorical)
+    gaps = reference.differences(space.values, test, space.scaling.categorical, np.ones(test.shape[1]))
+    by_row = sum(
+        reference.row_shares(reference.distances(gaps, family.metric, draw), k) * weight / len(family.draws)
+        for family in model.fit.voter.families
+        for draw in family.draws
+        for k, weight in zip(family.ks, family.weights, strict=True)
+    )
+    return reference.class_shares(by_row, codes, classes)
+
+
 class Updates(RuleBasedStateMachine):
     """Keeps its own books of the rows, their ids and their scaling."""
 
@@ -73,8 +89,9 @@ class Updates(RuleBasedStateMachine):
         seed=SEEDS,
     )
     def start(self, mode, metric, scale, algorithm, prior, window, count, streaming, seed):
-        self.model = MODES[mode]().set_params(metric=metric, scale=scale, algorithm=algorithm)
-        self.model.set_params(class_prior=prior, window=window)
+        self.model, self.scale = MODES[mode]().set_params(algorithm=algorithm, class_prior=prior, window=window), scale
+        if mode != "auto":
+            self.model.set_params(metric=metric, scale=scale)
         self.rows, self.labels, self.ids, self.next_id = np.empty((0, 6)), CLASSES[:0], np.arange(0), 0
         rows, labels = draw_rows(seed, count, 0)
         (self.model.partial_fit if streaming else self.model.fit)(as_frame(rows), labels)
@@ -86,7 +103,7 @@ class Updates(RuleBasedStateMachine):
         self.ids, self.next_id = np.append(self.ids, self.next_id + np.arange(len(rows))), self.next_id + len(rows)
         self.met |= set(labels.tolist())
         self._keep(slice(-(self.model.window or len(self.ids)), None))
-        now = reference.spreads_of(self.rows, self.model.scale)
+        now = reference.spreads_of(self.rows, self.scale)
         if refitted:
             self.spreads = now
         else:
@@ -142,7 +159,9 @@ class Updates(RuleBasedStateMachine):
             return
         gaps, distance = reference.differences(self.rows, QUERIES, CATEGORICAL, self.spreads), None
         codes, classes = np.searchsorted(model.classes_, self.labels), len(self.met)
-        if isinstance(model, MFSClassifier):
+        if isinstance(model, AutoMFSClassifier):
+            shares = blend_shares(model._model, self.rows, codes, classes)
+        elif isinstance(model, MFSClassifier):
             shares = reference.ensemble_shares(gaps, codes, classes, model.subsets_, model.metric)
         elif isinstance(model, KNNClassifier):
             distance = reference.distances(gaps, model.metric)

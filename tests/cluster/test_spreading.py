@@ -20,7 +20,7 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from tables import make_table
 
-from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier, load
+from mfsknn import AutoMFSClassifier, KNNClassifier, MFSClassifier, SequentialNNClassifier, load
 from mfsknn.cluster import connect, dispatch, parcel
 from mfsknn.cluster.dispatch import divide
 
@@ -63,6 +63,14 @@ def test_a_cluster_changes_no_answer_and_no_choice(estimator, grouped, client):
     np.testing.assert_allclose(spread.predict_proba(TABLE.test), local.predict_proba(TABLE.test), rtol=1e-14)
     for rows in (TABLE.test, TABLE.test[:1], TABLE.test[:0]):
         np.testing.assert_array_equal(spread.predict(rows), local.predict(rows))
+
+
+def test_the_learned_ensemble_predicts_alike_on_workers(client):
+    model = AutoMFSClassifier(categorical_features=TABLE.categorical, random_state=1).fit(TABLE.train, TABLE.labels)
+    labels, shares = model.predict(TABLE.test), model.predict_proba(TABLE.test)
+    np.testing.assert_array_equal(model.set_params(client=client).predict(TABLE.test), labels)
+    np.testing.assert_allclose(model.predict_proba(TABLE.test), shares, rtol=1e-14)
+    assert all(held(client).values())
 
 
 def test_many_large_pieces_come_back_in_order_for_threads_that_ask_at_once(client, monkeypatch):

@@ -18,6 +18,7 @@ ESTIMATORS = {
     "mfs": lambda: mfsknn.MFSClassifier(9, confidence=0.9, class_prior="balanced", random_state=5),
     "knn": lambda: mfsknn.KNNClassifier([2, 3, 5], "distance", metric="auto", window=40),
     "selection": lambda: mfsknn.SequentialNNClassifier("backward", scale="standard"),
+    "auto": lambda: mfsknn.AutoMFSClassifier(random_state=5),
 }
 
 

@@ -15,7 +15,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GroupKFold
 
-from mfsknn import KNNClassifier, MFSClassifier, load
+from mfsknn import AutoMFSClassifier, KNNClassifier, MFSClassifier, load
 from mfsknn.models.model import Model
 from mfsknn.models.neighbours import KNN
 from mfsknn.models.settings import Settings
@@ -147,6 +147,18 @@ def test_a_removed_row_is_gone_from_the_file(secret_row, window, path):
         model.remove(secret_row)
     save_model(model, path)
     assert not any(trace in path.read_bytes() for trace in traces)
+
+
+def test_saving_changes_no_answer_after_a_learned_category_has_gone(path):
+    rows, labels = make_rows(0, 90)
+    rows.loc[labels == "elm", "colour"] = "telling"
+    original = AutoMFSClassifier(random_state=0).fit(rows, labels).remove(np.flatnonzero(labels == "elm"))
+    copy = reloaded(original, path)
+    assert b"telling" not in path.read_bytes()
+    np.testing.assert_array_equal(copy.predict_proba(rows), original.predict_proba(rows))
+    for model in (copy, original):
+        model.partial_fit(rows[:9], labels[:9])
+    np.testing.assert_array_equal(copy.predict_proba(rows), original.predict_proba(rows))
 
 
 def test_numpy_opens_the_file(path):

@@ -155,6 +155,8 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def metric_(self) -> str:
+        if "metric" not in self._model.fit.chosen:
+            raise AttributeError(f"The members of {type(self).__name__} have no one metric.")
         return str(self._model.fit.chosen["metric"])
 
     @property

@@ -3,11 +3,12 @@
 from dataclasses import fields
 
 from mfsknn.atomic import FilePath
+from mfsknn.estimators.auto import AutoMFSClassifier
 from mfsknn.estimators.base import NearestNeighbourClassifier
 from mfsknn.estimators.classic import KNNClassifier, MFSClassifier, SequentialNNClassifier
 from mfsknn.storage import load_model
 
-_ESTIMATORS = (MFSClassifier, KNNClassifier, SequentialNNClassifier)
+_ESTIMATORS = (MFSClassifier, KNNClassifier, SequentialNNClassifier, AutoMFSClassifier)
 
 
 def load(path: FilePath) -> NearestNeighbourClassifier:

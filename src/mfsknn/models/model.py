@@ -68,7 +68,10 @@ class Model:
             stream = Stream(None, 0).refitted(space.class_counts, total, settings.window)
         seed, provisional = settings.seed(mode.is_random), streaming and stream is not None
         fit = _tune(mode, settings, seed, known, space, groups, provisional)
-        return cls(mode, settings, seed, schema, known, space, fit, register, stream)
+        model = cls(mode, settings, seed, schema, known, space, fit, register, stream)
+        if newest.start:
+            model._forget_categories()
+        return model
 
     def __getstate__(self) -> dict[str, Any]:
         space = self.space
@@ -167,6 +170,8 @@ class Model:
             if window is not None and self.space.count > window:
                 self._drop(self.register.oldest(self.space.count - window))
         self.schema, self.classes, self.stream = schema, known, stream
+        if window is not None:
+            self._forget_categories()
         return np.arange(first, first + count)
 
     def _rebuilt(
@@ -198,6 +203,13 @@ class Model:
         rows = self.register.find(ids)
         if len(rows):
             self._drop(rows)
+            self._forget_categories()
+
+    def _forget_categories(self) -> None:
+        """A file lacks the categories whose rows are gone. That changes no distance, but the learned ensemble has
+        weights by category, so it must forget them at once if saving is to change no answer."""
+        if self.mode.name == "auto":
+            self.schema = self.schema.without_unused(self.space.values)
 
     def _drop(self, rows: Array) -> None:
         self.register.remove(len(rows), *self.space.remove(rows))

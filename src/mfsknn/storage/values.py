@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.models.auto import Auto, Blend, Derivation, Family, Recoding, Terms
 from mfsknn.models.ensemble import MFS, Ensemble
 from mfsknn.models.neighbours import KNN, Nearest
 from mfsknn.models.selection import Selection
@@ -22,10 +23,16 @@ RECORDS: dict[str, Any] = {
     "mfs mode": MFS,
     "knn mode": KNN,
     "selection mode": Selection,
+    "auto mode": Auto,
     "ensemble voter": Ensemble,
     "nearest voter": Nearest,
+    "blend voter": Blend,
+    "family": Family,
+    "derivation": Derivation,
+    "recoding": Recoding,
+    "terms": Terms,
 }
-VOTERS: dict[type, type] = {MFS: Ensemble, KNN: Nearest, Selection: Nearest}  # by mode
+VOTERS: dict[type, type] = {MFS: Ensemble, KNN: Nearest, Selection: Nearest, Auto: Blend}  # by mode
 _TAGS = {kind: tag for tag, kind in RECORDS.items()}
 
 
