@@ -12,14 +12,22 @@ from mfsknn.search import Array
 _MOST_COMPONENTS = 32
 _BATCH = 128
 _FLOOR = 0.05  # added to each row's chance, so that hopeless rows pull little
-_FEWEST_STEPS, _ROWS_PER_STEP = 30, 60
+_FEWEST_STEPS, _MOST_STEPS, _ROWS_PER_STEP = 30, 120, 80
+_MOST_IN_REACH = 3200  # rows that one step compares
 _ODDS_VARIANCE, _ODDS_RATE = 6.0, 0.2
 _PULL_TO_EVEN, _PULL_TO_ZERO = 1.0, 0.5
 _MAP_VARIANCE, _MAP_RATE, _PULL_TO_START = 4.0, 0.06, 3.0
 
 
-def _steps(rows: int) -> int:
-    return max(_FEWEST_STEPS, rows // _ROWS_PER_STEP)
+def _steps(terms: Array, sample: Sample, variance: float) -> list[tuple[Array, Sample, Array]]:
+    """For each step: the terms and rows of one part of the sample, and which of those rows pick a neighbour."""
+    count, terms = -(-len(sample) // _MOST_IN_REACH), _spread(terms, variance)
+    parts = [(terms[start::count].copy(), sample.rows(slice(start, None, count))) for start in range(count)]
+    steps = []
+    for step in range(np.clip(len(sample) // _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS)):
+        part, rows = parts[step % count]
+        steps.append((part, rows, (np.arange(min(_BATCH, len(rows))) + step // count * _BATCH) % len(rows)))
+    return steps
 
 
 def _spread(points: Array, variance: float) -> Array:
@@ -27,9 +35,8 @@ def _spread(points: Array, variance: float) -> Array:
     return (points * np.sqrt(variance * len(points) / max((points**2).sum(), 1e-9))).astype(np.float32)
 
 
-def _pulls(points: Array, sample: Sample, step: int) -> tuple[Array, Array]:
-    """This step's rows, and the loss's derivative by the squared distance from each to every row: (batch, rows)."""
-    batch = (np.arange(min(_BATCH, len(points))) + step * _BATCH) % len(points)
+def _pulls(points: Array, sample: Sample, batch: Array) -> Array:
+    """The loss's derivative by the squared distance from each row of the batch to every row."""
     odds = (2 * points[batch]) @ points.T
     odds -= np.einsum("ij,ij->i", points, points)
     np.putmask(odds, sample.groups[batch, None] == sample.groups, -1e30)
@@ -42,16 +49,15 @@ def _pulls(points: Array, sample: Sample, step: int) -> tuple[Array, Array]:
     odds *= chances
     own -= odds
     own *= weights / (totals * (chances + _FLOOR))
-    return batch, own
+    return own
 
 
 def column_odds(terms: Array, sources: Array, sample: Sample) -> Array:
     """The weight of each source column's squared differences; they add up to 1."""
-    terms, logs = _spread(terms, _ODDS_VARIANCE), np.zeros(sources.max() + 1)
-    momentum, power = np.zeros_like(logs), np.zeros_like(logs)
-    for step in range(_steps(len(terms))):
-        points = terms * np.exp(logs / 2).astype(np.float32)[sources]
-        batch, pulls = _pulls(points, sample, step)
+    logs, momentum, power = np.zeros((3, sources.max() + 1))
+    for step, (part, rows, batch) in enumerate(_steps(terms, sample, _ODDS_VARIANCE)):
+        points = part * np.exp(logs / 2).astype(np.float32)[sources]
+        pulls = _pulls(points, rows, batch)
         by_term = pulls.sum(axis=0) @ (points * points) - 2 * (points[batch] * (pulls @ points)).sum(axis=0)
         gradient = np.bincount(sources, by_term) + (_PULL_TO_EVEN * logs + _PULL_TO_ZERO * np.exp(logs)) / len(terms)
         momentum, power = 0.7 * momentum + 0.3 * gradient, 0.9 * power + 0.1 * gradient**2
@@ -62,14 +68,14 @@ def column_odds(terms: Array, sources: Array, sample: Sample) -> Array:
 def components(terms: Array, sample: Sample) -> Array:
     """A linear map (terms, components), starting from the principal components."""
     start = np.linalg.eigh(terms.T @ terms)[1][:, ::-1][:, :_MOST_COMPONENTS].astype(np.float32)
-    terms, mapping, momentum, power = _spread(terms, _MAP_VARIANCE), start.copy(), np.zeros_like(start), 0.0
-    steps = _steps(len(terms))
-    for step in range(steps):
-        points = terms @ mapping
-        batch, pulls = _pulls(points, sample, step)
+    mapping, momentum, power = start.copy(), np.zeros_like(start), 0.0
+    steps = _steps(terms, sample, _MAP_VARIANCE)
+    for step, (part, rows, batch) in enumerate(steps):
+        points = part @ mapping
+        pulls = _pulls(points, rows, batch)
         by_row = pulls.sum(axis=0)[:, None] * points - pulls.T @ points[batch]
         by_row[batch] -= pulls @ points
-        gradient = 2 * terms.T @ by_row + _PULL_TO_START / len(terms) * (mapping - start)
+        gradient = 2 * (part.T @ by_row) + _PULL_TO_START / len(terms) * (mapping - start)
         momentum, power = 0.7 * momentum + gradient, 0.9 * power + 0.1 * float((gradient**2).sum())
-        mapping -= _MAP_RATE * (1 - step / steps) / (power / (1 - 0.9 ** (step + 1)) + 1e-12) ** 0.5 * momentum
+        mapping -= _MAP_RATE * (1 - step / len(steps)) / (power / (1 - 0.9 ** (step + 1)) + 1e-12) ** 0.5 * momentum
     return mapping.astype(np.float64)

@@ -19,7 +19,7 @@ from mfsknn.models.auto.terms import RAMP, Terms
 from mfsknn.models.auto.voter import Blend, Family
 from mfsknn.search import Array
 
-_MOST_TERMS = 384  # that a linear map combines
+_MOST_TERMS = 512  # that a linear map combines
 _MOST_DRAWS = 64
 _SCORE_SPREAD = 0.3  # the standard deviation of a recoded column that is spread evenly
 _SCORE_ODDS = 0.2  # of a guided member's draws

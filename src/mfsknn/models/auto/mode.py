@@ -7,11 +7,13 @@ import numpy as np
 
 from mfsknn.models.auto.judging import Record, judge, weighted
 from mfsknn.models.auto.learning import Recipe, learn
-from mfsknn.models.auto.sample import MOST_TO_LEARN_FROM, Sample
+from mfsknn.models.auto.sample import Sample, most_to_learn_from
 from mfsknn.models.mode import Fit
 from mfsknn.progress import progress_bar
 from mfsknn.tuning.results import Choice
 from mfsknn.tuning.tuner import Tuner
+
+_NEARLY_ALL = 0.8  # what was learned from this share of the rows is kept, not learned again
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,9 @@ class Auto:
                 blend = learn(sample.rows(taught), categorical, tuner.seed, self.recipe)
                 records.append(judge(tuner.poll, blend, sample, held))
                 advance(1)
-            if blend is None or len(folds[-1][0]) < MOST_TO_LEARN_FROM:
-                taught = np.arange(min(len(sample), MOST_TO_LEARN_FROM))
-                blend = learn(sample.rows(taught), categorical, tuner.seed, self.recipe)
+            lesson = sample.rows(slice(most_to_learn_from(len(categorical))))
+            if blend is None or len(folds[-1][0]) < _NEARLY_ALL * len(lesson):
+                blend = learn(lesson, categorical, tuner.seed, self.recipe)
             advance(1)
         results = {}
         if records:

@@ -9,8 +9,8 @@ from mfsknn.search import Array
 from mfsknn.table.hashing import content_order, scramble, seeded
 from mfsknn.tuning.tuner import Tuner
 
-MOST_TO_LEARN_FROM = 4000
-MOST_TO_JUDGE_ON = 1000
+_LESSON_ROWS, _LESSON_CELLS = (4000, 16_000), 500_000  # to learn from: more rows if they are narrow
+_MOST_TO_JUDGE_ON = 1000
 _MOST_NEIGHBOURS = 50_000  # rows that judged rows search
 _MOST_CELLS = 1 << 25  # of those rows, unless the two samples alone have more
 _FIRST_OF_EACH_CLASS = 8
@@ -31,10 +31,11 @@ class Sample:
         space = tuner.space
         order = content_order(space.values, space.labels, tuner.seed, tuner.groups)
         labels = space.labels[order].astype(np.int64)
-        early = min(_FIRST_OF_EACH_CLASS, MOST_TO_JUDGE_ON // (4 * len(space.class_counts)))
+        early = min(_FIRST_OF_EACH_CLASS, _MOST_TO_JUDGE_ON // (4 * len(space.class_counts)))
         turns = _places_in_class(labels)
         progress = np.where(turns < early, 0, turns / space.class_counts[labels])
-        most = max(MOST_TO_LEARN_FROM + MOST_TO_JUDGE_ON, min(_MOST_NEIGHBOURS, _MOST_CELLS // space.values.shape[1]))
+        columns = space.values.shape[1]
+        most = max(most_to_learn_from(columns) + _MOST_TO_JUDGE_ON, min(_MOST_NEIGHBOURS, _MOST_CELLS // columns))
         kept = np.argsort(progress, kind="stable")[:most]
         order, labels = order[kept], labels[kept]
         groups = np.arange(len(order)) if tuner.groups is None else tuner.groups[order]
@@ -43,7 +44,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def rows(self, numbers: Array) -> "Sample":
+    def rows(self, numbers: Array | slice) -> "Sample":
         return Sample(self.values[numbers], self.labels[numbers], self.groups[numbers], self.weights[numbers])
 
     def folds(self) -> Iterator[tuple[Array, Array]]:
@@ -56,11 +57,15 @@ class Sample:
         dealt[np.lexsort((firsts, self.labels[firsts]))] = np.arange(len(firsts)) % _FOLDS
         folds, judged = dealt[groups], 0
         for fold in range(min(_FOLDS, len(firsts))):
-            held = np.flatnonzero(folds == fold)[:MOST_TO_JUDGE_ON]
-            yield np.flatnonzero(folds != fold)[:MOST_TO_LEARN_FROM], held
+            held = np.flatnonzero(folds == fold)[:_MOST_TO_JUDGE_ON]
+            yield np.flatnonzero(~np.isin(groups, groups[held]))[: most_to_learn_from(self.values.shape[1])], held
             judged += len(held)
-            if judged >= 0.7 * MOST_TO_JUDGE_ON and len(self) > MOST_TO_JUDGE_ON:
+            if judged >= 0.7 * _MOST_TO_JUDGE_ON and len(self) > _MOST_TO_JUDGE_ON:
                 return
+
+
+def most_to_learn_from(columns: int) -> int:
+    return int(np.clip(_LESSON_CELLS // columns, *_LESSON_ROWS))
 
 
 def _places_in_class(labels: Array) -> Array:

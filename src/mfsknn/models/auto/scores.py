@@ -20,17 +20,21 @@ def class_scores(terms: Array, sample: Sample) -> tuple[Array, Array]:
     classes = np.argsort(-counts, kind="stable")[: min(_MOST_CLASSES, np.count_nonzero(counts))]
     rows = np.isin(sample.labels, classes)
     truth, weights = sample.labels[rows, None] == classes, sample.weights[rows, None] / sample.weights[rows].mean()
-    design = np.column_stack([terms[rows], np.ones(len(truth))])
+    design = np.ones((len(truth), terms.shape[1] + 1), np.float32)
+    design[:, :-1] = terms[rows]
     penalties = np.append(np.full(terms.shape[1], _PENALTY), _OFFSET_PENALTY)
     # In coordinates where a typical Hessian is the identity, a few steps are enough.
-    root = np.linalg.cholesky(0.1 * design.T @ design + np.diag(penalties))
+    root = np.linalg.cholesky(0.1 * (design.T @ design).astype(float) + np.diag(penalties))
     basis = solve_triangular(root, np.eye(len(root)), lower=True).T
 
     def loss(flat: Array) -> tuple[float, Array]:
         coefficients = basis @ flat.reshape(len(basis), -1)
-        chances, pull = chances_of(design @ coefficients), penalties[:, None] * coefficients
+        chances, pull = (
+            chances_of((design @ coefficients.astype(np.float32)).astype(float)),
+            penalties[:, None] * coefficients,
+        )
         value = (pull * coefficients).sum() / 2 - weights[:, 0] @ np.log(chances[truth] + 1e-300)
-        return value, (basis.T @ (design.T @ (weights * (chances - truth)) + pull)).ravel()
+        return value, (basis.T @ (design.T @ (weights * (chances - truth)).astype(np.float32) + pull)).ravel()
 
     start, options = np.zeros(len(basis) * len(classes)), {"maxiter": _STEPS, "ftol": 1e-4}
     coefficients = basis @ minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x.reshape(len(basis), -1)

@@ -1,6 +1,7 @@
 """Recoded columns as plain numbers that linear maps can combine. Labels play no part."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from mfsknn.search import Array
 from mfsknn.table.schema import MOST_CATEGORIES
 
 NUMBER, RAMP, CATEGORY, MISSING = range(4)
-_RAMPS = ((0.1, 0.3), (0.3, 0.5), (0.5, 0.7), (0.7, 0.9))
+_FEWEST_RAMPS, _ROWS_PER_RAMP = 4, 200  # of one column
+_MOST_RAMPS = 400
+_RISE = 0.35  # of a ramp, where a whole number rises by 1
 _MOST_INDICATORS, _MOST_OF_ONE_COLUMN = 1024, 32
 
 
@@ -42,10 +45,12 @@ class Terms:
     def learn(cls, recoded: Array, categorical: Array, curved: bool) -> tuple["Terms", Array]:
         """The terms, and the size of each that makes a mismatch count about as much as a whole range."""
         most = min(_MOST_OF_ONE_COLUMN, _MOST_INDICATORS // max(1, int(categorical.sum())))
+        ramps = min(len(recoded) // _ROWS_PER_RAMP, _MOST_RAMPS // max(1, int((~categorical).sum())))
+        ramps = max(ramps, _FEWEST_RAMPS) * curved
         listed = [
             (source, *term)
             for source, column in enumerate(recoded.T)
-            for term in (_indicators(column, most) if categorical[source] else _stretches(column, curved))
+            for term in (_indicators(column, most) if categorical[source] else _stretches(column, ramps))
         ]
         sources, kinds, lows, highs, centres, sizes = map(np.array, zip(*listed, strict=True))
         return cls(sources, kinds, np.column_stack([lows, highs]), centres), sizes
@@ -80,12 +85,17 @@ def _indicators(column: Array, most: int) -> list[_Term]:
     ]
 
 
-def _stretches(column: Array, curved: bool) -> list[_Term]:
+def _stretches(column: Array, ramps: int) -> list[_Term]:
+    """Ramps each span as many distinct values, so that a column that is mostly zero gets its share."""
     present = column[~np.isnan(column)]
-    count = max(1, len(present))
+    distinct, count = np.unique(present), max(1, len(present))
     terms = [(NUMBER, 0.0, 1.0, present.sum() / count, 1.0)]
-    if curved and ((present > 0.01) & (present < 0.99)).any():
-        terms += [(RAMP, low, high, present.clip(low, high).sum() / count, 1.5) for low, high in _RAMPS]
+    if len(distinct) > 2:
+        ends = distinct[np.unique(np.linspace(0, len(distinct) - 1, ramps + 1).round().astype(int))].tolist()
+        terms += [
+            (RAMP, low, high, present.clip(low, high).sum() / count, _RISE / max(high - low, 1e-4))
+            for low, high in pairwise(ends)
+        ]
     if len(present) < len(column):
         terms.append((MISSING, 0.0, 0.0, 1 - len(present) / len(column), 0.5))
     return terms
