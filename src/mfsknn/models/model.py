@@ -68,7 +68,10 @@ class Model:
             stream = Stream(None, 0).refitted(space.class_counts, total, settings.window)
         seed, provisional = settings.seed(mode.is_random), streaming and stream is not None
         fit = _tune(mode, settings, seed, known, space, groups, provisional)
-        return cls(mode, settings, seed, schema, known, space, fit, register, stream)
+        model = cls(mode, settings, seed, schema, known, space, fit, register, stream)
+        if newest.start:
+            model._forget_categories()
+        return model
 
     def __getstate__(self) -> dict[str, Any]:
         space = self.space
@@ -113,18 +116,29 @@ class Model:
             for step in self.fit.path
         ]
 
+    def encode(self, table: Any) -> Array:
+        """Rows to predict. A column that has never had a value has no kind yet, so it may hold text too."""
+        try:
+            return self.schema.encode(table)
+        except ValueError:
+            schema, blank = self.schema, np.flatnonzero(self.space.scaling.blank).tolist()
+            if not blank:
+                raise
+        categories: dict[int, Any] = {position: [] for position in blank} | schema.categories
+        return Schema(schema.width, schema.names, categories, schema.dates).encode(table)
+
     def _answers(self, values: Array, labels_only: bool) -> Iterator[tuple[slice, Array]]:
         return self.poll(labels_only).ask(Voters([self.fit.voter]), _ONLY, values, None, "Predicting")
 
     def predict_proba(self, table: Any) -> Array:
-        values = self.schema.encode(table)
+        values = self.encode(table)
         probabilities = np.empty((len(values), len(self.classes)))
         for block, answer in self._answers(values, labels_only=False):
             probabilities[block] = answer[0]
         return probabilities
 
     def predict(self, table: Any) -> Array:
-        values = self.schema.encode(table)
+        values = self.encode(table)
         winners = np.empty(len(values), np.int64)
         for block, answer in self._answers(values, labels_only=True):
             winners[block] = answer[0].argmax(axis=1)
@@ -156,6 +170,8 @@ class Model:
             if window is not None and self.space.count > window:
                 self._drop(self.register.oldest(self.space.count - window))
         self.schema, self.classes, self.stream = schema, known, stream
+        if window is not None:
+            self._forget_categories()
         return np.arange(first, first + count)
 
     def _rebuilt(
@@ -187,6 +203,13 @@ class Model:
         rows = self.register.find(ids)
         if len(rows):
             self._drop(rows)
+            self._forget_categories()
+
+    def _forget_categories(self) -> None:
+        """A file lacks the categories whose rows are gone. That changes no distance, but the learned ensemble has
+        weights by category, so it must forget them at once if saving is to change no answer."""
+        if self.mode.name == "auto":
+            self.schema = self.schema.without_unused(self.space.values)
 
     def _drop(self, rows: Array) -> None:
         self.register.remove(len(rows), *self.space.remove(rows))
