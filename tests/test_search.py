@@ -114,6 +114,15 @@ def test_a_deep_tree_and_a_long_scan_agree_with_the_reference(columns):
         np.testing.assert_allclose(votes[0] / VOTE, expected, atol=1e-12)
 
 
+def test_a_tree_too_large_for_the_cache_finds_what_the_scan_finds():
+    table = make_table(4, 300_000, 64, 9, kinds=("smooth", "grid", "gappy"))
+    space, member, ids = space_of(table), Members(np.arange(9)[None]), np.arange(300_000)
+    by_scan, by_tree = (
+        engine.neighbours(space, space.queries(table.test), member, "euclidean", 3, ids) for engine in ENGINES[:2]
+    )
+    np.testing.assert_array_equal(by_tree, by_scan)
+
+
 def test_kept_trees_stay_under_the_budget(monkeypatch):
     monkeypatch.setattr(forest, "BUDGET", 200_000)
     table = make_table(3, 2000, 20, 8, kinds=("smooth",))

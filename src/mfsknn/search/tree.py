@@ -8,6 +8,7 @@ from mfsknn.search.layout import LEAF, MISMATCH, Array, Points, aligned
 from mfsknn.search.rare import Coarse
 
 _FEWEST_CHILDREN = 8
+_CACHED = 1 << 17  # coordinates that fit a core's cache; in a much larger table, longer runs are kept together
 _MIXER = unsigned(0x9E3779B97F4A7C15)
 
 
@@ -19,9 +20,11 @@ def build_tree(source: Coarse, labels: Array, columns: Array, times: Array) -> P
     bits = source.values.view(np.uint64)
     distinct = _merge(bits, labels, columns, np.empty(count, np.uint64), table, point_of, sizes, examples)
 
-    coordinates, order = np.empty((width, distinct), np.float32), np.arange(distinct, dtype=np.uint32)
+    coordinates, order = np.empty((distinct, width), np.float32), np.arange(distinct, dtype=np.uint32)
     cuts, pending = np.empty((distinct + 1, 2), np.int32), np.empty((distinct + 1, 3), np.int32)
-    filled = _split(leaves, columns, times, examples, coordinates, order, table, cuts, pending)
+    _gather(leaves, columns, examples, coordinates)
+    owners = order.copy()  # the point whose coordinates are at each place
+    filled = _split(coordinates, owners, times, order, table, cuts, pending)
 
     most_nodes = filled // (_FEWEST_CHILDREN - 1) + 16
     tree = Points(
@@ -33,7 +36,7 @@ def build_tree(source: Coarse, labels: Array, columns: Array, times: Array) -> P
         boxes=aligned((most_nodes, width, 2, LEAF), np.float32),
         children=np.empty((most_nodes, 2), np.int32),
     )
-    nodes = _assemble(tree, coordinates, order, cuts, point_of, sizes)
+    nodes = _assemble(tree, coordinates, owners, order, cuts, point_of, sizes)
     if len(tree.point_of):
         tree.point_of[tree.rows] = np.repeat(np.arange(filled * LEAF, dtype=np.uint32), np.diff(tree.first))
     return tree._replace(boxes=tree.boxes[:nodes], children=tree.children[:nodes])
@@ -89,37 +92,47 @@ def _choose_cut(
         spread = 0.0
         for sample in range(half):
             first, second = unsigned(start + sample * stride), unsigned(start + (sample + half) * stride)
-            gap = np.float64(abs(coordinates[offset, order[first]] - coordinates[offset, order[second]]))
+            gap = np.float64(abs(coordinates[order[first], offset] - coordinates[order[second], offset]))
             spread += 1.0 if gap >= MISMATCH else gap * gap
         if spread * times[offset] > widest:
             best, widest = offset, spread * times[offset]
     total = 0.0
     for sample in range(2 * half):
-        total += coordinates[max(best, 0), order[unsigned(start + sample * stride)]]
+        total += coordinates[order[unsigned(start + sample * stride)], max(best, 0)]
     return best, total / (2 * half)
 
 
 @kernel
+def _gather(leaves: Array, columns: Array, examples: Array, coordinates: Array) -> None:
+    for point in range(len(coordinates)):
+        leaf, lane = examples[point] // np.uint32(LEAF), examples[point] % np.uint32(LEAF)
+        for offset in range(len(columns)):
+            coordinates[point, offset] = leaves[leaf, columns[offset], lane]
+
+
+@inlined
+def _move_apart(coordinates: Array, owners: Array, order: Array, start: int, middle: int, stop: int) -> None:
+    """Make a split of consecutive places real, so that each side is consecutive too. Both are in ascending order."""
+    for step in range(min(middle - start, stop - middle)):
+        low, high = order[unsigned(middle - 1 - step)], order[unsigned(middle + step)]
+        if low < middle:
+            break
+        owners[low], owners[high] = owners[high], owners[low]
+        for offset in range(coordinates.shape[1]):
+            coordinates[low, offset], coordinates[high, offset] = coordinates[high, offset], coordinates[low, offset]
+    for place in range(unsigned(start), unsigned(stop)):
+        order[place] = place
+
+
+@kernel
 def _split(
-    leaves: Array,
-    columns: Array,
-    times: Array,
-    examples: Array,
-    coordinates: Array,
-    order: Array,
-    spare: Array,
-    cuts: Array,
-    pending: Array,
+    coordinates: Array, owners: Array, times: Array, order: Array, spare: Array, cuts: Array, pending: Array
 ) -> int:
     """Reorder the points so that each leaf is a run of `order`. Returns how many leaves.
 
     `cuts[leaf]` is where its run starts and the depth of the cut before it. Cuts fall between values, not at an exact
     median, so that a category or a repeated number lies on one side only.
     """
-    for point in range(len(order)):
-        leaf, lane = examples[point] // np.uint32(LEAF), examples[point] % np.uint32(LEAF)
-        for offset in range(len(columns)):
-            coordinates[offset, point] = leaves[leaf, columns[offset], lane]
     filled, waiting, start = 0, 1, 0
     pending[0, 0], pending[0, 1], pending[0, 2] = len(order), 0, 0  # stop, depth, depth of the cut before
     while waiting:
@@ -143,13 +156,15 @@ def _split(
         if offset >= 0:
             for place in range(unsigned(start), unsigned(stop)):
                 point = order[place]
-                below = unsigned(coordinates[unsigned(offset), point] <= pivot)
+                below = unsigned(coordinates[point, unsigned(offset)] <= pivot)
                 order[low] = spare[high] = point
                 low += below
                 high += unsigned(1) - below
             for place in range(high):
                 order[low + place] = spare[place]
         middle = signed(low) if start < signed(low) < stop else start + size // 2
+        if size * len(times) > _CACHED and len(order) * len(times) > 16 * _CACHED:
+            _move_apart(coordinates, owners, order, start, middle, stop)
         pending[waiting - 1, 1], pending[waiting - 1, 2] = depth + 1, depth + 1
         pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = middle, depth + 1, cut_depth
         waiting += 1
@@ -158,20 +173,23 @@ def _split(
 
 
 @kernel
-def _assemble(tree: Points, coordinates: Array, order: Array, cuts: Array, point_of: Array, sizes: Array) -> int:
+def _assemble(
+    tree: Points, coordinates: Array, owners: Array, order: Array, cuts: Array, point_of: Array, sizes: Array
+) -> int:
     """Fill the tree's arrays. Returns how many nodes. Unused lanes repeat a used one."""
-    leaves, width, placed = len(tree.fill), len(coordinates), 0
+    leaves, width, placed = len(tree.fill), coordinates.shape[1], 0
     for leaf in range(leaves):
         start, fill = cuts[leaf, 0], cuts[leaf + 1, 0] - cuts[leaf, 0]
         tree.fill[leaf] = fill
         for offset in range(width):
-            store(tree.leaves, (leaf, offset, 0), load_repeated(coordinates, (offset, order[start]), LEAF))
-            for lane in range(fill):
-                tree.leaves[leaf, offset, lane] = coordinates[offset, order[unsigned(start + lane)]]
+            store(tree.leaves, (leaf, offset, 0), load_repeated(coordinates, (order[start], offset), LEAF))
         for lane in range(LEAF):
             tree.first[leaf * LEAF + lane] = placed
             if lane < fill:
-                point = order[unsigned(start + lane)]
+                place = order[unsigned(start + lane)]
+                for offset in range(width):
+                    tree.leaves[leaf, offset, lane] = coordinates[place, offset]
+                point = owners[place]
                 placed, sizes[point] = placed + sizes[point], placed  # from here on, where its next row goes
     tree.first[leaves * LEAF] = placed
     for row in range(len(point_of)):

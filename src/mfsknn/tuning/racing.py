@@ -7,7 +7,7 @@ from mfsknn.tuning.results import first_best
 
 FULL_UP_TO = 1000  # rows, all of which are always used
 _FIRST_ROUND = 256
-_GROWTH = 1.6
+_LARGE = 50_000  # rows from which trees are too big to keep between rounds, so that fewer rounds are cheaper
 # On the workloads of benchmarks/racing.py, 1.3 standard errors halve the work and lose nearly 0.2 points.
 MARGIN = 0.003
 ERRORS = 2.0  # standard errors
@@ -17,7 +17,7 @@ def round_ends(rows: int) -> list[int]:
     ends, end = [], _FIRST_ROUND
     while rows > FULL_UP_TO and end * 1.25 < rows:
         ends.append(end)
-        end = 64 * round(end * _GROWTH / 64)
+        end = 64 * round(end * (1.6 if rows < _LARGE else 3) / 64)
     return [*ends, rows]
 
 
