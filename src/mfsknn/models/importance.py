@@ -58,10 +58,18 @@ def _measure(model: Model, groups: Any) -> Array:
     if np.count_nonzero(sample.poll.space.class_counts) < 2:
         return np.zeros(columns)
     weights = sample.poll.weights[sample.labels]
-    gains = (_swap_losses if swapping else _contrasts)(voter, sample, weights / weights.sum(), model.seed)
+    weights /= weights.sum()
+    gains = _as_shares(_contrasts(voter, sample, weights, model.seed))
+    if swapping:  # A swap underrates a column that few members drew, and a contrast one that many did.
+        gains += _as_shares(_swap_losses(voter, sample, weights, model.seed))
     # SelectFromModel ranks by absolute value, so a harmful column must not be left negative.
-    gains = np.where(gains > _ROUNDING, gains, 0)
-    return gains / (gains.sum() or 1)
+    return _as_shares(gains).clip(0)
+
+
+def _as_shares(gains: Array) -> Array:
+    """Those above 0 add up to 1."""
+    gains = np.where(abs(gains) > _ROUNDING, gains, 0)
+    return gains / gains[gains > 0].sum() if gains.max() > 0 else np.zeros(len(gains))
 
 
 def _strangers(labels: Array, pool: Array, hashes: Array) -> Array:
