@@ -19,12 +19,12 @@ _LARGEST_WEIGHT = 1e12
 
 @kernel
 def _multiply(terms: Array, weights: Array, result: Array) -> None:
-    """A matrix product that adds in one order, so a row's result doesn't depend on its batch, as BLAS's does."""
-    for row in range(len(terms)):
-        for term in range(len(weights)):
-            value = terms[row, term]
-            for column in range(weights.shape[1]):
-                result[row, column] += value * weights[term, column]
+    """`weights.T @ terms`, added in one order, so that a row's result doesn't depend on its batch as in BLAS."""
+    for term in range(len(weights)):
+        for column in range(weights.shape[1]):
+            weight = weights[term, column]
+            for row in range(terms.shape[1] if weight else 0):
+                result[column, row] += weight * terms[term, row]
 
 
 def chances_of(scores: Array) -> Array:
@@ -73,10 +73,11 @@ class Derivation:
         derived, step = np.empty((len(values), self.width)), max(1, _CELLS // len(weights))
         for start in range(0, len(values), step):
             recoded = self.recoding.apply(values[start : start + step], categorical)
-            mapped = np.zeros((len(recoded), weights.shape[1]))
-            _multiply(self.terms.apply(recoded), weights, mapped)
-            chances = chances_of(mapped[:, : len(self.offsets)] * self.sharpness + self.offsets)
-            np.concatenate([recoded, mapped, chances], axis=1, out=derived[start : start + step])
+            mapped = np.zeros((weights.shape[1], len(recoded)))
+            _multiply(self.terms.apply(recoded).T, weights, mapped)
+            # In C order, a row's sum is the same whatever rows come with it.
+            chances = chances_of(mapped[: len(self.offsets)].T.copy() * self.sharpness + self.offsets)
+            np.concatenate([recoded, mapped.T, chances], axis=1, out=derived[start : start + step])
         return derived
 
     def space(self, values: Array, labels: Array, classes: int, categorical: Array) -> Space:

@@ -40,7 +40,8 @@ class Auto:
             record: Record = sum(records[1:], records[0])
             weights = record.weights()
             names, ks = zip(*((family.name, k) for family in blend.families for k in family.ks.tolist()), strict=True)
-            choice = Choice(-np.diag(record.products) / record.rows, np.full(len(ks), record.rows))
+            halved = 2 if len(tuner.poll.weights) == 2 else 1  # as the scoring "brier" is
+            choice = Choice(-np.diag(record.products) / (record.rows * halved), np.full(len(ks), record.rows))
             results = choice.table({"family": names, "n_neighbors": ks}) | {"weight": weights.tolist()}
             blend = weighted(blend, weights)
         return Fit(blend, {"members": blend.searches}, results)

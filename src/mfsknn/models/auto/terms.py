@@ -1,5 +1,6 @@
 """Recoded columns as plain numbers that linear maps can combine. Labels play no part."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -20,16 +21,19 @@ _MOST_INDICATORS, _MOST_OF_ONE_COLUMN = 1024, 32
 
 @kernel
 def _expand(recoded: Array, sources: Array, kinds: Array, bounds: Array, centres: Array, terms: Array) -> None:
-    for row in range(len(recoded)):
-        for term in range(len(sources)):
-            value, low, high = recoded[row, sources[term]], bounds[term, 0], bounds[term, 1]
-            if kinds[term] == CATEGORY:
+    """`recoded` and `terms` have a row for each column."""
+    for term in range(len(sources)):
+        source, kind, centre = sources[term], kinds[term], centres[term]
+        low, high = bounds[term, 0], bounds[term, 1]
+        for row in range(terms.shape[1]):
+            value = recoded[source, row]
+            if kind == CATEGORY:
                 value = 1.0 if value == low else 0.0
-            elif kinds[term] == MISSING:
-                value = 0.0 if value == value else 1.0
+            elif kind == MISSING:
+                value = 1.0 if math.isnan(value) else 0.0
             else:
                 value = low if value < low else high if value > high else value
-            terms[row, term] = value - centres[term] if value == value else 0.0
+            terms[term, row] = 0.0 if math.isnan(value) else value - centre
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +68,12 @@ class Terms:
             raise ValueError("The learned terms don't each have a kind.")
 
     def apply(self, recoded: Array) -> Array:
-        terms = np.empty((len(recoded), len(self.sources)))
+        """(rows, terms), in Fortran order."""
+        terms = np.empty((len(self.sources), len(recoded)))
         sources, kinds = (np.require(numbers, np.int64, ["C", "W"]) for numbers in (self.sources, self.kinds))
-        recoded, bounds, centres = (np.require(part, None, ["C", "W"]) for part in (recoded, self.bounds, self.centres))
+        recoded, bounds, centres = (np.require(one, None, ["C", "W"]) for one in (recoded.T, self.bounds, self.centres))
         _expand(recoded, sources, kinds, bounds, centres, terms)
-        return terms
+        return terms.T
 
 
 _Term = tuple[int, float, float, float, float]  # kind, low, high, centre, size

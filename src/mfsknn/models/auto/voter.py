@@ -1,5 +1,6 @@
 """Families of members, and the voter that blends them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ from mfsknn.search import METRICS, MOST_MEMBERS, TIE, VOTE, Array, Engine, Membe
 from mfsknn.tuning.poll import Poll
 
 _LARGEST_K = _MOST_DRAWS = 4096
+_CELLS = 1 << 22  # derived columns and classes of one block of queries
 _PARTS = 1000  # of the whole vote, for the stopping rule, which counts in members
 
 
@@ -43,6 +45,10 @@ class Family:
             raise ValueError("A family's weights must be positive.")
 
     @cached_property
+    def weight_of_a_member(self) -> float:
+        return float(self.weights.sum()) / len(self.draws)
+
+    @cached_property
     def members(self) -> list[Members]:
         return [Members(draw[None]) for draw in self.draws]
 
@@ -70,7 +76,8 @@ class Blend:
         if abs(sum(family.weights.sum() for family in self.families) - 1) > TIE:
             raise ValueError("The families' weights don't add up to 1.")
 
-    def _derived(self, poll: Poll, queries: Queries) -> tuple[Space, Queries]:
+    def _blocks(self, poll: Poll, queries: Queries) -> Iterator[tuple[slice, Space, Queries]]:
+        """The derived table, and the queries derived a block at a time: they may be far wider than they came."""
         table, categorical = poll.space, poll.space.scaling.categorical
         # By content, because a cluster's workers get a new copy of the voter with each task.
         key = self.derivation.fingerprint
@@ -78,32 +85,44 @@ class Blend:
         if space is None:
             space = self.derivation.space(table.values, table.labels, len(table.class_counts), categorical)
             space = table.derived.setdefault(key, space)
-        derived = self.derivation.apply(queries.probes.values, categorical)
-        return space, space.queries(derived, queries.probes.skips).only(queries.chosen)
+        is_chosen, step = np.zeros(len(queries), bool), max(1, _CELLS // (self.derivation.width + len(poll.weights)))
+        is_chosen[queries.chosen] = True
+        for start in range(0, len(queries), step):
+            block = slice(start, start + step)
+            derived = self.derivation.apply(queries.probes.values[block], categorical)
+            yield (
+                block,
+                space,
+                space.queries(derived, queries.probes.skips[block]).only(np.flatnonzero(is_chosen[block])),
+            )
 
-    def probabilities(self, poll: Poll, queries: Queries) -> Array:
-        space, queries = self._derived(poll, queries)
-        votes, left, searches = np.zeros((len(queries), len(poll.weights))), 1.0, self.searches
-        for family in sorted(self.families, key=lambda family: -family.weights.sum() / len(family.draws)):
+    def _vote(self, poll: Poll, space: Space, queries: Queries, votes: Array) -> None:
+        """The weightiest members come first, so that labels are settled early."""
+        left, searches = 1.0, self.searches
+        for family in sorted(self.families, key=lambda family: -family.weight_of_a_member):
             for member in family.members:
-                for weight, shares in zip(
-                    family.weights, family.shares(poll.engine, space, queries, member), strict=True
-                ):
-                    votes += weight * shares
-                left, searches = left - family.weights.sum() / len(family.draws), searches - 1
+                votes += (family.weights[:, None, None] * family.shares(poll.engine, space, queries, member)).sum(
+                    axis=0
+                )
+                left, searches = left - family.weight_of_a_member, searches - 1
                 if poll.labels_only and left < 0.5:
                     queries = _undecided(poll, queries, votes, left, searches)
-                    if len(queries.chosen) == 0:
-                        return poll.decide(votes[None])[0]
-        return poll.decide(votes[None])[0]
+                if len(queries.chosen) == 0:
+                    return
+
+    def probabilities(self, poll: Poll, queries: Queries) -> Array:
+        votes = np.zeros((1, len(queries), len(poll.weights)))
+        for block, space, derived in self._blocks(poll, queries):
+            self._vote(poll, space, derived, votes[0, block])
+        return poll.decide(votes)[0]
 
     def credits(self, poll: Poll, queries: Queries) -> Array:
-        space, queries = self._derived(poll, queries)
-        credits = np.zeros((len(queries), space.count))
-        for family in self.families:
-            members = Members(family.draws)
-            for k, weight in zip(family.ks.tolist(), family.weights, strict=True):
-                credits += weight * poll.engine.credits(space, queries, members, family.metric, k)
+        credits = np.zeros((len(queries), poll.space.count))
+        for block, space, derived in self._blocks(poll, queries):
+            for family in self.families:
+                members = Members(family.draws)
+                for k, weight in zip(family.ks.tolist(), family.weights, strict=True):
+                    credits[block] += weight * poll.engine.credits(space, derived, members, family.metric, k)
         return credits
 
 
