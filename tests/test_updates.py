@@ -282,6 +282,16 @@ def test_names_follow_their_rows():
     assert model.names.tolist() == [str(id) if 40 <= id < 45 or id >= 75 else None for id in model.ids]
 
 
+def test_the_learned_ensemble_derives_only_the_rows_that_arrive(monkeypatch):
+    rows, labels = clouds(1, 200)
+    model = AutoMFSClassifier(window=150, random_state=0).fit(rows[:150], labels[:150])
+    model.predict(rows[:1])
+    with monkeypatch.context() as patch:
+        patch.setattr(type(model._model.fit.voter.derivation), "space", lambda *_: pytest.fail("all were derived"))
+        shares = model.partial_fit(rows[150:], labels[150:]).remove([60, 199]).predict_proba(rows)
+    np.testing.assert_allclose(shares, pickle.loads(pickle.dumps(model)).predict_proba(rows), atol=1e-12)
+
+
 def test_an_update_allocates_less_than_a_copy_of_the_ids_and_keeps_nothing():
     rows, labels = clouds(1, 20_400)
     model = Model.train(KNN(), Settings(window=20_000), rows[:20_000], labels[:20_000], names=range(20_000))

@@ -67,6 +67,7 @@ def test_files_of_every_format_still_open(fixture):
         np.array(["1", "\ud800\0"], object),
         np.array([1, 2**70], object),
         np.array([False, True], object),
+        np.fromiter([(1, "a"), (1, "b")], object),
         np.array(["2020-01-01", "2021-01-01"], "datetime64[s]"),
     ],
     ids=lambda classes: str(classes.dtype),
@@ -96,6 +97,7 @@ def test_labels_that_need_a_pickle_are_refused_and_the_old_file_stays(path):
         ("subset_size", range(1, 3), [1, 2]),
         ("subset_size", 1.0, 1.0),
         ("subset_size", np.int32(1), 1),
+        ("n_sizes", np.int64(2), 2),
         ("metric", ("manhattan", "euclidean"), ("manhattan", "euclidean")),
         ("cv", 0.25, 0.25),
     ],
@@ -159,6 +161,12 @@ def test_saving_changes_no_answer_after_a_learned_category_has_gone(path):
     for model in (copy, original):
         model.partial_fit(rows[:9], labels[:9])
     np.testing.assert_array_equal(copy.predict_proba(rows), original.predict_proba(rows))
+
+
+def test_a_column_that_got_its_kind_from_no_rows_is_saved_with_it(path):
+    rows, labels = make_rows(0, 30)
+    model = KNNClassifier().fit(rows, labels).partial_fit(rows[:0].astype({"empty": "category"}), labels[:0])
+    assert answers(reloaded(model, path)) == answers(model)
 
 
 def test_numpy_opens_the_file(path):

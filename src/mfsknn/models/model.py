@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.models.following import add_rows, remove_rows, without_lost_categories
 from mfsknn.models.mode import Fit, Mode
 from mfsknn.models.register import Register, row_names
 from mfsknn.models.settings import Settings, UnsavedSplits
@@ -68,10 +69,9 @@ class Model:
             stream = Stream(None, 0).refitted(space.class_counts, total, settings.window)
         seed, provisional = settings.seed(mode.is_random), streaming and stream is not None
         fit = _tune(mode, settings, seed, known, space, groups, provisional)
-        model = cls(mode, settings, seed, schema, known, space, fit, register, stream)
         if newest.start:
-            model._forget_categories()
-        return model
+            schema = without_lost_categories(schema, fit.voter, space.values)
+        return cls(mode, settings, seed, schema, known, space, fit, register, stream)
 
     def __getstate__(self) -> dict[str, Any]:
         space = self.space
@@ -163,15 +163,15 @@ class Model:
             if refitting and stream is not None:
                 stream = stream.refitted(space.class_counts, register.next_id, window)
                 self.fit = _tune(self.mode, self.settings, self.seed, known, space, None, provisional=True)
-            self.space, self.register = space, register
+            self.schema = without_lost_categories(schema, self.fit.voter, space.values)
+            self.classes, self.space, self.register = known, space, register
         else:
-            self.space.add(values, codes)
+            add_rows(self.space, self.fit.voter, values, codes)
             self.register.add(count, names)
+            self.schema = schema
             if window is not None and self.space.count > window:
                 self._drop(self.register.oldest(self.space.count - window))
-        self.schema, self.classes, self.stream = schema, known, stream
-        if window is not None:
-            self._forget_categories()
+        self.stream = stream
         return np.arange(first, first + count)
 
     def _rebuilt(
@@ -189,6 +189,8 @@ class Model:
 
     def _first_varies(self, schema: Schema, values: Array) -> bool:
         """Whether these rows give a column its kind, its first value, or its first second value."""
+        if len(schema.categories) > len(self.schema.categories):
+            return True
         scaling = self.space.scaling
         waiting = np.flatnonzero(scaling.blank | (scaling.factors == 0))
         if len(waiting) == 0 or len(values) == 0:
@@ -196,23 +198,18 @@ class Model:
         arriving, known = column_extremes(values[:, waiting]), self.space.extremes[:, waiting]
         differs = (arriving[0] < known[1]) | (arriving[1] > known[0])
         fills = ~np.isnan(arriving[0]) & np.isnan(known[0])
-        return bool((differs | fills).any()) or schema.categories.keys() != self.schema.categories.keys()
+        return bool((differs | fills).any())
 
     def remove(self, ids: Any) -> None:
         """Drop the rows with these ids: all of them, or none if one is unknown."""
         rows = self.register.find(ids)
         if len(rows):
             self._drop(rows)
-            self._forget_categories()
-
-    def _forget_categories(self) -> None:
-        """A file lacks the categories whose rows are gone. That changes no distance, but the learned ensemble has
-        weights by category, so it must forget them at once if saving is to change no answer."""
-        if self.mode.name == "auto":
-            self.schema = self.schema.without_unused(self.space.values)
 
     def _drop(self, rows: Array) -> None:
-        self.register.remove(len(rows), *self.space.remove(rows))
+        removed, voter = self.space.values[rows], self.fit.voter
+        self.register.remove(len(rows), *remove_rows(self.space, voter, rows))
+        self.schema = without_lost_categories(self.schema, voter, self.space.values, removed)
 
 
 def restored_space(values: Array, labels: Array, classes: int, scaling: Scaling) -> Space:

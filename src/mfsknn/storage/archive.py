@@ -45,7 +45,7 @@ def write_archive(path: FilePath, header: dict[str, Any], arrays: dict[str, Arra
     """Members carry no date, so the same model gives the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(HEADER), json.dumps({"format": FORMAT} | header))
+        archive.writestr(zipfile.ZipInfo(HEADER), json.dumps({"format": FORMAT} | header, default=np.generic.item))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(array, order="C"), (1, 0), allow_pickle=False)

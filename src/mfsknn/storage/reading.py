@@ -75,7 +75,7 @@ def _is_list_of(items: Any, kinds: tuple[type, ...], length: int | None = None) 
 
 def _classes(classes: Any) -> Array:
     require(isinstance(classes, np.ndarray) and classes.ndim == 1 and len(classes), "it has no classes")
-    require(classes.dtype != object or _is_list_of(classes.tolist(), (str, int, float, bool)), "a class is no label")
+    require(len(set(classes.tolist()) - {None}) == len(classes), "a class is missing or listed twice")
     check_classes(classes)
     require((classes[:-1] < classes[1:]).all(), "its classes are not in order")
     return classes
