@@ -77,6 +77,8 @@ def test_many_large_pieces_come_back_in_order_for_threads_that_ask_at_once(clien
     model, expected = fitted(client), fitted(None).predict_proba(TABLE.test)
     monkeypatch.setattr("mfsknn.tuning.poll._CELLS", 300)
     monkeypatch.setattr(dispatch, "_LARGEST_INLINE", 0)
+    tuned = [MFSClassifier(3, [1, 4], client=each, random_state=0) for each in (client, None)]
+    np.testing.assert_equal(*(each.fit(TABLE.train[:200], TABLE.labels[:200]).cv_results_ for each in tuned))
     with ThreadPoolExecutor(2) as pool:
         for shares in pool.map(model.predict_proba, [TABLE.test] * 2):
             np.testing.assert_array_equal(shares, expected)

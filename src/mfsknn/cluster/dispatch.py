@@ -1,4 +1,4 @@
-"""One question of a poll, with its rows divided among the workers.
+"""One question of a poll, with its rows and candidates divided among the workers.
 
 A worker has one task at a time, which uses all its threads and stays with its copy of the table. Dask doesn't move
 such tasks, so the work of a lost worker is handed out again here.
@@ -20,13 +20,13 @@ from mfsknn.cluster.connection import threads_by_worker
 from mfsknn.cluster.parcel import Parcel
 from mfsknn.cluster.tables import Copies
 from mfsknn.search import Array, Engine, Space
-from mfsknn.tuning.poll import Panel, Poll
+from mfsknn.tuning.poll import Panel, Poll, Voters
 
 _FEWEST_ROWS = 32  # worth a task of their own
 _SETTLED_ROWS = 4096  # with fewer in a task, its few milliseconds of overhead begin to count
 _LARGEST_INLINE = 1 << 20  # bytes; the scheduler would hold on to a larger argument, and warn of it
 _ROLL_CALL = 0.5  # seconds between looks at which workers there are
-_AHEAD = 3  # pieces for each worker that may be started while an earlier one is unanswered
+_AHEAD = 3  # tasks for each worker that may be started while an earlier piece is unanswered
 _MOST_ATTEMPTS = 5
 
 
@@ -57,24 +57,34 @@ def answer(space: Space, parcel: Parcel) -> Array:
 def divide(rows: int, workers: int, training_rows: int, largest: int) -> list[slice]:
     """Rounds of one piece a worker, each round half of what is left, so that the workers finish together.
 
-    A task rebuilds the trees that its worker had no room to keep, so halving stops at the size of the table.
+    A task rebuilds the trees that its worker had no room to keep, which costs about as much as asking one row for
+    every few of the table's. So halving stops at a multiple of the table.
     """
     workers, ends = max(1, min(workers, rows // _FEWEST_ROWS)), [0]
     while left := rows - ends[-1]:
-        taken = left // 2 if left >= 2 * workers * max(training_rows, _SETTLED_ROWS) else left
+        taken = left // 2 if left >= 2 * workers * max(4 * training_rows, _SETTLED_ROWS) else left
         start, taken = ends[-1], taken // -(-taken // (workers * largest))
         ends += [start + taken * part // workers for part in range(1, workers + 1)]
     return [slice(start, stop) for start, stop in pairwise(ends) if stop > start]
 
 
+def _independent_parts(panel: Panel, asked: Array) -> list[tuple[Panel, Array]]:
+    """Workers that share a candidate's rows all build its trees, so candidates that share no work go one by one."""
+    if isinstance(panel, Voters):
+        return [(Voters([panel.voters[index]]), np.zeros(1, np.int64)) for index in asked]
+    return [(panel, asked)]
+
+
 class Dispatch:
+    """Tasks are numbered by piece of rows, then by part of the panel, last part first: later candidates cost more."""
+
     def __init__(self, poll: Poll, panel: Panel, asked: Array, values: Array, skips: Array | None) -> None:
-        self.poll, self.panel, self.asked, self.values, self.skips = poll, panel, asked, values, skips
+        self.poll, self.values, self.skips, self.parts = poll, values, skips, _independent_parts(panel, asked)[::-1]
         self.client, self.threads = poll.client, threads_by_worker(poll.client)
         self.copies = Copies.of(poll.space, self.client)
         largest = poll.block_rows(values, len(asked) * len(poll.weights))
-        self.pieces = divide(len(values), len(self.threads), poll.space.count, largest)
-        self.waiting = list(range(len(self.pieces)))  # a heap
+        self.pieces = divide(len(values), -(-len(self.threads) // len(self.parts)), poll.space.count, largest)
+        self.waiting = list(range(len(self.pieces) * len(self.parts)))  # a heap
         self.running: dict[str, tuple[int, Future]] = {}  # by worker
         self.answers: dict[int, Array] = {}
         self.failures: Counter[int] = Counter()
@@ -85,35 +95,36 @@ class Dispatch:
         """As `Poll.ask`, in the order of the rows."""
         try:
             for turn, piece in enumerate(self.pieces):
-                self._hand_out(turn)
-                while turn not in self.answers:
-                    self._collect()
-                    self._hand_out(turn)
-                advance((piece.stop - piece.start) * self.panel.searches(self.asked))
-                yield piece, self.answers.pop(turn)
+                numbers = range(turn * len(self.parts), (turn + 1) * len(self.parts))
+                for number, (panel, asked) in zip(numbers, self.parts, strict=True):
+                    self._hand_out(numbers.stop)
+                    while number not in self.answers:
+                        self._collect()
+                        self._hand_out(numbers.stop)
+                    advance((piece.stop - piece.start) * panel.searches(asked))
+                yield piece, np.concatenate([self.answers.pop(number) for number in reversed(numbers)])
         finally:
             if self.running and self.client.status == "running":
                 self.client.cancel([future for _, future in self.running.values()])
 
-    def _hand_out(self, turn: int) -> None:
+    def _hand_out(self, needed: int) -> None:
         idle, given = sorted(self.threads.keys() - self.running.keys()), {}
-        while idle and self.waiting and self.waiting[0] < turn + _AHEAD * len(self.threads):
+        while idle and self.waiting and self.waiting[0] < needed + _AHEAD * len(self.threads):
             given[idle.pop(0)] = heapq.heappop(self.waiting)
         try:
             tables = self.copies.on(given, self.poll.space)
             for worker in list(given):
-                self.running[worker] = given[worker], self._submit(self.pieces[given[worker]], worker, tables[worker])
+                self.running[worker] = given[worker], self._submit(given[worker], worker, tables[worker])
                 del given[worker]
         except (OSError, KeyError) as error:  # how `scatter` tells of a worker that has just gone
             for number in given.values():
                 self._again(number, error)
 
-    def _submit(self, piece: slice, worker: str, table: Future) -> Future:
+    def _submit(self, number: int, worker: str, table: Future) -> Future:
+        piece, part = self.pieces[number // len(self.parts)], self.parts[number % len(self.parts)]
         poll, skips = self.poll, None if self.skips is None else self.skips[piece]
         engine, season = Engine(poll.engine.algorithm, self.threads[worker]), self.copies.season(poll.space)
-        parcel = Parcel.of(
-            Question(self.panel, self.asked, self.values[piece], skips, poll.weights, poll.labels_only, engine, season)
-        )
+        parcel = Parcel.of(Question(*part, self.values[piece], skips, poll.weights, poll.labels_only, engine, season))
         if len(parcel.content) > _LARGEST_INLINE:
             parcel = self.client.scatter(parcel, workers=[worker], hash=False)
         future = self.client.submit(answer, table, parcel, workers=[worker], pure=False)
