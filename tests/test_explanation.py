@@ -84,6 +84,12 @@ def test_printing_is_short_and_accounts_for_the_whole_vote():
     assert "50 queries in all" in text
 
 
+def test_printed_cells_are_plain(model):
+    lines = str(explain(model, QUERY.assign(share=np.nan, town="\x1b[2J"))).splitlines()
+    assert lines[2].split()[:3] == ["query", "b", "'\\x1b[2J'"]
+    assert lines[3].split() == ["4", "z", "b", "33.3%", "2020-03-01", "00:00:00"]
+
+
 def test_text_in_a_column_that_was_empty_in_training():
     model = Model.train(KNN(), Settings(), pd.DataFrame({"size": [1, 2], "note": np.nan}), ["a", "b"])
     why = explain(model, pd.DataFrame({"size": [2], "note": ["new"]}))

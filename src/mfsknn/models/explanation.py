@@ -9,7 +9,7 @@ import pandas as pd
 from mfsknn.models.model import Model
 from mfsknn.search import Array
 
-MOST_SHARES = 50_000_000  # pairs of a query and a row that votes on it; ties can give a query thousands
+MOST_SHARES = 20_000_000  # pairs of a query and a row that votes on it; ties can give a query thousands
 _PRINTED_QUERIES, _PRINTED_ROWS, _PRINTED_CLASSES = 3, 5, 5
 
 
@@ -60,12 +60,17 @@ class Explanation:
         return pd.concat([heads, values], axis=1).set_axis(pd.Index(["query", *voters.index], name="id"))
 
     def _describe(self, query: int) -> str:
-        vote, others = self.vote(query), self.voters(query)["share"].iloc[_PRINTED_ROWS:]
-        shares = [f"{label} {share:.1%}" for label, share in vote.iloc[:_PRINTED_CLASSES].items()]
-        table = self.table(query, _PRINTED_ROWS)
+        vote, voters = self.vote(query), self.voters(query)
+        others = voters["share"].iloc[_PRINTED_ROWS:]
+        shares = [f"{_as_text(label)} {share:.1%}" for label, share in vote.iloc[:_PRINTED_CLASSES].items()]
+        table = self.table(query, _PRINTED_ROWS).astype(object).map(_as_text)
+        table.iloc[:, voters.columns.get_loc("share")] = [
+            "",
+            *map("{:.1%}".format, voters["share"].head(_PRINTED_ROWS)),
+        ]
         lines = [
             f"Query {query}: {', '.join(shares + ['...'] * (len(vote) > _PRINTED_CLASSES))}",
-            table.to_string(max_cols=12, max_colwidth=24, na_rep="", float_format="{:.6g}".format, index_names=False),
+            table.to_string(max_cols=12, max_colwidth=24, index_names=False),
         ]
         return "\n".join(lines + [f"and {len(others):,} more, with {others.sum():.1%} of the vote"] * (len(others) > 0))
 
@@ -74,6 +79,12 @@ class Explanation:
         if len(self) > _PRINTED_QUERIES:
             parts.append(f"... {len(self):,} queries in all; see table(query)")
         return "\n\n".join(parts) or "No queries"
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell if cell.isprintable() else repr(cell)
+    return "" if pd.isna(cell) else f"{cell:.10g}" if isinstance(cell, float) else str(cell)
 
 
 def explain(model: Model, table: Any) -> Explanation:

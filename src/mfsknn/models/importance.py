@@ -17,7 +17,7 @@ from mfsknn.search.distance import difference
 from mfsknn.table.hashing import scramble, seeded
 from mfsknn.tuning.poll import Voter
 
-_WORK = 4e11  # differences of two cells that the searches may take: a second or two
+_WORK = 4e11  # differences of two cells that the searches may take
 # Precision comes from the rows asked about, so the rows that vote are thinned first.
 _MOST_ASKED, _FEWEST_ASKED = 5000, 200
 _MOST_VOTING, _FEWEST_VOTING = 20_000, 2000

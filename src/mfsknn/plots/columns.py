@@ -28,8 +28,9 @@ def plot_importances(
         importances = importances.rename(model.schema.name_of)
     shown = importances.sort_values(ascending=False, kind="stable").iloc[: check_count("top", top)]
     ax = listing(ax, list(shown.index))
-    ax.bar_label(ax.barh(range(len(shown)), shown, color=BLUE), fmt="{:.1%}", padding=3, fontsize="small")
-    ax.set_xlim(0, 1.12 * shown.max() or 1)
+    bars = ax.barh(range(len(shown)), shown, color=BLUE)
+    ax.bar_label(bars, fmt="{:.1%}" if shown.max() > 0.05 else "{:.2%}", padding=3, fontsize="small")
+    ax.set_xlim(0, 1.15 * shown.max() or 1)
     ax.set_xlabel("Share of the importance")
     ax.set_ylabel("Column" if len(shown) == len(importances) else f"Top {len(shown)} of {len(importances):,} columns")
     show_percent(ax.xaxis)
