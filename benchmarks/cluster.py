@@ -1,6 +1,6 @@
 """Two worker processes on loopback against two local threads, and a Parquet table too large for the workers.
 
-python benchmarks/cluster.py [SECONDS]    # of the first job, 30; needs 2 GB in the temporary folder
+python benchmarks/cluster.py [SECONDS]    # of the first job, 30; needs 2.5 GB in the temporary folder
 """
 
 import sys
@@ -17,9 +17,9 @@ from distributed import Client, LocalCluster
 
 from mfsknn import MFSClassifier
 
-WORKERS, WORKER_MEMORY = 2, 700_000_000
+WORKERS, WORKER_MEMORY = 2, 900_000_000
 COLUMNS, TRAINING_ROWS = 20, 100_000
-PARTITIONS, PARTITION_ROWS = 100, 100_000
+PARTITIONS, PARTITION_ROWS = 125, 100_000
 BILLION = 10**9
 
 
@@ -54,13 +54,13 @@ def run_job(training: tuple, test: pd.DataFrame, client: Client | None) -> tuple
 
 def compare_speeds(seconds: float) -> tuple[dict[str, str], float]:
     """Also the seconds that one worker takes to vote on a row."""
-    training, small, sample = make_rows(TRAINING_ROWS, 0), make_rows(5000, 0), make_rows(20_000, 1)[0]
-    run_job(small, sample, None)  # compiles
+    training, small, sample = make_rows(TRAINING_ROWS, 0), make_rows(5000, 0), make_rows(100_000, 1)[0]
+    run_job(small, sample[:20_000], None)  # compiles
     fitting, predicting, _ = run_job(training, sample, None)
     test = make_rows(int(round(max(1, (seconds - fitting) / predicting) * len(sample), -3)), 2)[0]
     *local, expected = run_job(training, test, None)
     with start_workers(None) as client:
-        run_job(small, sample, client)  # imports
+        run_job(small, sample[:20_000], client)  # imports
         *spread, labels = run_job(training, test, client)
     if not np.array_equal(labels, expected):
         raise SystemExit("The cluster's labels differ from the local ones.")

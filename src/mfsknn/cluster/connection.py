@@ -1,6 +1,7 @@
 """Reaching the user's cluster."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any
 import dask
 from dask.utils import parse_timedelta
 from distributed import Client, Security, rpc
+from distributed.utils import silence_logging_cmgr
 
 PATIENCE = 3.0  # seconds; Dask itself would keep trying for thirty
 
@@ -39,8 +41,12 @@ def connect(address: str, timeout: float = PATIENCE) -> Iterator[Client]:
         raise absent from error
     if not found:
         raise absent
-    with Client(address, set_as_default=False) as client:
+    client = Client(address, set_as_default=False)
+    try:
         yield client
+    finally:
+        with silence_logging_cmgr(logging.CRITICAL):  # if the scheduler has died, closing logs a traceback
+            client.close()
 
 
 def threads_by_worker(client: Client) -> dict[str, int]:
