@@ -12,7 +12,7 @@ from mfsknn.search import Array
 _MOST_COMPONENTS = 32
 _BATCH = 128
 _FLOOR = 0.05  # added to each row's chance, so that hopeless rows pull little
-_FEWEST_STEPS, _MOST_STEPS, _ROWS_PER_STEP = 30, 120, 80
+_FEWEST_STEPS, _MOST_STEPS, _ROWS_PER_STEP = 40, 120, 80
 _MOST_IN_REACH = 3200  # rows that one step compares
 _ODDS_VARIANCE, _ODDS_RATE = 6.0, 0.2
 _PULL_TO_EVEN, _PULL_TO_ZERO = 1.0, 0.5

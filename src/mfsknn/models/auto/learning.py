@@ -24,7 +24,7 @@ _MOST_DRAWS = 64
 _SCORE_SPREAD = 0.3  # the standard deviation of a recoded column that is spread evenly
 _SCORE_ODDS = 0.2  # of a guided member's draws
 _SOFTENING = 0.5  # of log odds, so that rows of which the scores are sure still differ
-_MEMBERS = 24  # of a family that draws columns
+_MEMBERS = 20  # of a family that draws columns
 _BLIND_FRACTION, _GUIDED_FRACTION = 0.5, 1.5
 _learning = Lock()
 
@@ -59,7 +59,7 @@ def one_blas_thread() -> Iterator[None]:
 
 
 @one_blas_thread()
-def learn(sample: Sample, categorical: Array, seed: int, recipe: Recipe) -> Blend:
+def learn(sample: Sample, categorical: Array, largest_k: int, seed: int, recipe: Recipe) -> Blend:
     """Each family's ks come with even weights."""
     columns = varying(sample.values)
     if recipe.screening:
@@ -72,27 +72,38 @@ def learn(sample: Sample, categorical: Array, seed: int, recipe: Recipe) -> Blen
     odds = np.full(len(columns), 1 / len(columns))
     if recipe.odds:
         odds = column_odds((expanded * sizes)[:, straight], terms.sources[straight], sample)
-    sizes = sizes * np.sqrt(odds * len(odds))[terms.sources]
-    spreads = expanded.std(axis=0) * sizes
+    relevance = (odds * len(odds))[terms.sources]
 
-    used = _widest(spreads, np.arange(len(sizes)))
-    weights, offsets = class_scores(expanded[:, used] * sizes[used], sample)
-    scores = _for_all_terms(weights, used, sizes)
+    taken = _Taken.widest(expanded, sizes * relevance)
+    weights, offsets = class_scores(taken.of(expanded), sample)
+    scores = taken.for_all_terms(weights)
     spread = max(float(np.sqrt((expanded @ scores).var(axis=0).mean())), 1e-3) / _SCORE_SPREAD
-    used = _widest(spreads, np.flatnonzero(straight))
-    mapping = _for_all_terms(components(expanded[:, used] * sizes[used], sample), used, sizes)
+
+    taken = _Taken.widest(expanded, sizes * straight * np.sqrt(relevance))
+    mapping = taken.for_all_terms(components(taken.of(expanded), sample))
     derivation = Derivation(recoding, terms, scores / spread, mapping, offsets * _SOFTENING, spread * _SOFTENING)
-    return Blend(derivation, _families(derivation, odds, seed, recipe))
+    return Blend(derivation, _families(derivation, odds, largest_k, seed, recipe))
 
 
-def _widest(spreads: Array, among: Array) -> Array:
-    return among[np.argsort(-spreads[among], kind="stable")[:_MOST_TERMS]]
+@dataclass(frozen=True)
+class _Taken:
+    """The terms that a linear map is learned on, at sizes that say how much each is trusted."""
 
+    used: Array
+    sizes: Array  # of all terms
 
-def _for_all_terms(weights: Array, used: Array, sizes: Array) -> Array:
-    full = np.zeros((len(sizes), weights.shape[1]))
-    full[used] = weights * sizes[used, None]
-    return full
+    @classmethod
+    def widest(cls, expanded: Array, sizes: Array) -> "_Taken":
+        spreads = np.einsum("ij,ij->j", expanded, expanded) * sizes**2
+        return cls(np.argsort(-spreads, kind="stable")[: np.clip(np.count_nonzero(spreads), 1, _MOST_TERMS)], sizes)
+
+    def of(self, expanded: Array) -> Array:
+        return expanded[:, self.used] * self.sizes[self.used]
+
+    def for_all_terms(self, weights: Array) -> Array:
+        full = np.zeros((len(self.sizes), weights.shape[1]))
+        full[self.used] = weights * self.sizes[self.used, None]
+        return full
 
 
 def _draw(odds: Array, fraction: float, least: int, seed: int, stream: int) -> Array:
@@ -101,23 +112,20 @@ def _draw(odds: Array, fraction: float, least: int, seed: int, stream: int) -> A
     return np.searchsorted(odds.cumsum()[:-1], uniform_numbers(seed, stream, (_MEMBERS, size)), "right")
 
 
-def _families(derivation: Derivation, odds: Array, seed: int, recipe: Recipe) -> tuple[Family, ...]:
+def _families(derivation: Derivation, odds: Array, largest_k: int, seed: int, recipe: Recipe) -> tuple[Family, ...]:
     recoded, scores, rotated, chances = derivation.parts
     if recipe.scores_as_columns:
         odds = np.append(odds * (1 - _SCORE_ODDS), np.full(len(scores), _SCORE_ODDS / len(scores)))
+    even = np.full(len(recoded), 1 / len(recoded))
     plans = {
-        "blind": (
-            _draw(np.full(len(recoded), 1 / len(recoded)), _BLIND_FRACTION, 2, seed, 0),
-            "manhattan",
-            [1, 2, 4, 8],
-        ),
-        "guided": (_draw(odds, _GUIDED_FRACTION, 4, seed, 1), "manhattan", [1, 2, 4, 8]),
-        "components": (rotated[None], "euclidean", [1, 2, 4, 8, 16]),
-        "chances": (chances[None], "euclidean", [4, 8, 16, 32]),
+        "blind": (_draw(even, _BLIND_FRACTION, 2, seed, 0), "euclidean", (1, 3, 9)),
+        "guided": (_draw(odds, _GUIDED_FRACTION, 4, seed, 1), "manhattan", (1, 3, 9, 27)),
+        "components": (rotated[None], "euclidean", (1, 3, 9, 27)),
+        "chances": (chances[None], "euclidean", (9, 27, 81)),
     }
     families = []
     for name in recipe.families:
-        draws, metric, ks = plans[name]
-        ks = ks if recipe.several_neighbours else [1]
-        families.append(Family(name, draws, metric, np.array(ks), np.full(len(ks), 1 / len(ks) / len(recipe.families))))
+        draws, metric, wanted = plans[name]
+        ks = np.array([k for k in wanted if k <= largest_k] or [1])
+        families.append(Family(name, draws, metric, ks, np.full(len(ks), 1 / len(ks) / len(recipe.families))))
     return tuple(families)
