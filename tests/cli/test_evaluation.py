@@ -153,6 +153,8 @@ def test_compare_table(run):
     ]
     assert lines[-1] == "Lowest error: knn (use it with -knn -kcv --metric auto)"
     assert "One split gives no interval" in run("compare all species --modes 1nn --test 0.3")
+    for flags in ("auto --metric manhattan", "1nn,auto --cv 3"):
+        assert "has no effect" in run.refusal(f"compare all species --modes {flags}", status=2)
     assert "no mode 'svm'" in run.refusal("compare all species --modes 1nn,svm", status=2)
 
 

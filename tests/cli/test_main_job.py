@@ -96,6 +96,7 @@ def test_a_fresh_seed_is_printed_and_repeats_the_run(run):
         ("--cv 1", "needs race, loo"),
         ("--jobs 0", "--jobs needs"),
         ("-sw", "no flag -sw"),
+        ("--proba ''", "name is empty"),
         ("-o - --json", "standard output can take only one"),
         ("-o - --proba -", "standard output can take only one"),
     ],

@@ -59,4 +59,4 @@ def test_a_scheduler_does_the_work_and_changes_no_answer(run):
 def test_a_scheduler_without_dask_is_explained(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, "mfsknn.cluster", raising=False)
-    assert "mfsknn[dask]" in run.refusal("train test 0 --scheduler tcp://127.0.0.1:1")
+    assert "mfsknn[dask]" in run.refusal("train test 0 --scheduler ''")

@@ -17,7 +17,7 @@ from mfsknn.storage import load_model, locked
 SHOP = "key,size,colour,kind\na-1,1,red,small\n7,2,blue,small\n8,8,red,large\n8,9,blue,large\n"
 
 
-@pytest.mark.parametrize("flags", ["-c 20", "-c 30 --confidence 0.9", "-knn -kcv --balance", "-bss"])
+@pytest.mark.parametrize("flags", ["-c 20", "-c 30 --confidence 0.9", "-knn -kcv --balance", "-bss", "-auto"])
 def test_fit_and_predict_equal_the_main_job(run, flags):
     whole = run.json(f"train test species -seed 4 --proba whole {flags}")
     assert run.json(f"fit train species --model saved -seed 4 {flags}")["chosen"] == whole["chosen"]
@@ -80,6 +80,7 @@ def test_a_window_keeps_the_newest_rows(run):
         ("predict test test", 1, "model"),
         ("predict saved test -o saved", 1, "is an input file"),
         ("predict - test", 2, "must be a file"),
+        (f"fit train 0 --model {os.devnull}", 2, "must be a file"),
         ("fit train 0 --model train", 1, "is an input file"),
         ("fit train 0 --model saved -knn -k 999", 1, "-k 999"),
         ("explain saved test --row 103", 1, "no row 103: its 103 are numbered from 0"),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from mfsknn.cli.arguments import Parser
 from mfsknn.cli.cveval import add_evaluation_flags, split_lines
 from mfsknn.cli.cvsplit import folds_of
-from mfsknn.cli.modes import add_settings_flags, settings_keywords
+from mfsknn.cli.modes import add_settings_flags, check_settings, settings_keywords
 from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import add_column_flags, add_file_flags, describe
 from mfsknn.cli.reporting import account_of, write_report
@@ -47,6 +47,9 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    names = set(arguments.modes or FLAGS)
+    is_tuned = bool(names - {"majority", "1nn", "auto"}) or arguments.metric == "auto"
+    check_settings(arguments, {flags.split()[0][1:] for name in names if (flags := FLAGS[name])}, is_tuned)
     check_files(arguments, [arguments.report], [arguments.data])
     from mfsknn.evaluation.comparison import compare
 

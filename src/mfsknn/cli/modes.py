@@ -81,6 +81,7 @@ _SETTINGS = {
         metavar="NAME",
     ),
 }
+_TUNING = ("--cv", "--scoring")
 _CONFLICTS = (("-ss", "-sscv"), ("-ss", "-sscv_spread"), ("-k", "-kcv"))
 
 
@@ -126,11 +127,19 @@ def checked_mode(arguments: Namespace) -> str:
         if first in given and second in given:
             raise UsageError(f"{first} fixes what {second} would choose; give one of them")
     is_fixed = ("-ss" in given or (mode == "knn" and "-kcv" not in given)) and arguments.metric != "auto"
-    for name in ("--cv", "--scoring"):
+    for name in _TUNING:
         if is_fixed and name in given:
             cure = "add -kcv" if mode == "knn" else "leave out -ss"
             raise UsageError(f"{name} has no effect where nothing is tuned; {cure}, or leave out {name}")
     return mode
+
+
+def check_settings(arguments: Namespace, modes: set[str], is_tuned: bool) -> None:
+    """Refuse a flag that none of several modes uses."""
+    for name, flag in _SETTINGS.items():
+        is_used = modes & set(flag.modes) and (is_tuned or name not in _TUNING)
+        if getattr(arguments, flag.keyword) is not None and not is_used:
+            raise UsageError(f"{name} has no effect on the modes in --modes")
 
 
 def _given(arguments: Namespace, flags: dict[str, _Flag]) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from mfsknn.cli.text import say, say_json
 
 
 def check_files(arguments: Namespace, outputs: list[str | None], inputs: list[str]) -> None:
+    if "" in outputs:
+        raise UsageError("an output file's name is empty")
     if inputs.count("-") > 1:
         raise UsageError("only one file can be standard input")
     if outputs.count("-") + arguments.json > 1:

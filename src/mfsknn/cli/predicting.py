@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from mfsknn.files import Table
     from mfsknn.models.model import Model
 
-_CHUNK_CELLS = 8_000_000
+_CHUNK_CELLS = 4_000_000
 
 
 def add_prediction_flags(parser: Parser) -> None:

@@ -1,5 +1,6 @@
 """A saved model, and how to read files for it."""
 
+import os
 from argparse import Namespace
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
@@ -27,8 +28,9 @@ def add_following_flags(parser: Parser) -> None:
 
 
 def check_model_path(path: str) -> None:
-    if path == "-":
-        raise UsageError("a model must be a file; it can't be standard input or output")
+    """A model is replaced whole, under a lock beside it, which no stream allows."""
+    if path in ("-", "") or (os.path.exists(path) and not os.path.isfile(path)):
+        raise UsageError(f"a model must be a file, which {path!r} is not")
 
 
 def load(path: str, options: dict[str, Any]) -> "Model":
