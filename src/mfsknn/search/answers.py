@@ -27,7 +27,7 @@ class Shares(NamedTuple):
     ks: Array  # ascending
     by_distance: bool
     shares: Array  # (ks, queries, classes)
-    nearest: Array  # (queries, classes): the distance of each class's nearest voter; start it at infinity
+    nearest: Array  # (queries, classes): each class's nearest voter's distance, where several classes have one
 
 
 class Credits(NamedTuple):
@@ -96,8 +96,14 @@ def _is_allowed(shortlist: Shortlist, row: int) -> bool:
 
 
 @inlined
+def _reaches_plateau(shortlist: Shortlist) -> bool:
+    return bool(shortlist.query.horizon < np.inf and shortlist.limit > 0.99)
+
+
+@inlined
 def _keep_within_limit(shortlist: Shortlist, scratch: Scratch) -> tuple[int, bool]:
-    """Drop points that a later, nearer one ruled out, and label the rest. Returns how many, and if of one class."""
+    """Drop points that a later, nearer one ruled out, and label the rest. Returns how many, and whether their class
+    gets the whole vote, whatever their exact distances are."""
     kept, mixed = unsigned(0), False
     for entry in range(shortlist.found):
         if scratch.distances[entry] <= shortlist.limit:
@@ -105,12 +111,7 @@ def _keep_within_limit(shortlist: Shortlist, scratch: Scratch) -> tuple[int, boo
             scratch.labels[kept] = shortlist.rows.labels[_row_of(shortlist.points, scratch, scratch.found[entry])]
             mixed |= scratch.labels[kept] != scratch.labels[0]
             kept += unsigned(1)
-    return signed(kept), not mixed
-
-
-@inlined
-def _reaches_plateau(shortlist: Shortlist) -> bool:
-    return bool(shortlist.query.horizon < np.inf and shortlist.limit > 0.99)
+    return signed(kept), kept > 0 and not mixed and not _reaches_plateau(shortlist)
 
 
 @inlined
@@ -137,9 +138,9 @@ def _measure_exactly(shortlist: Shortlist, scratch: Scratch, kept: int) -> int:
 
 
 @inlined
-def _sorted_entries(shortlist: Shortlist, scratch: Scratch) -> int:
+def _sorted_entries(shortlist: Shortlist, scratch: Scratch, kept: int) -> int:
     """Exact distances, nearest first. A Shell sort needs no memory and is quick on the long runs that ties make."""
-    entries = _measure_exactly(shortlist, scratch, _keep_within_limit(shortlist, scratch)[0])
+    entries = _measure_exactly(shortlist, scratch, kept)
     distances, found, counts, labels = scratch.distances, scratch.found, scratch.counts, scratch.labels
     gap = unsigned(1)
     while gap * unsigned(9) < entries:
@@ -189,7 +190,7 @@ def _weight(by_distance: bool, scratch: Scratch, entry: int) -> float:
 def _record_votes(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
     ballot, copies = shortlist.subsets.ballots[shortlist.member], shortlist.subsets.copies[shortlist.member]
     entries, unanimous = _keep_within_limit(shortlist, scratch)
-    if entries and unanimous and not _reaches_plateau(shortlist):
+    if unanimous:
         add_atomically(answer.votes, (ballot, shortlist.number, scratch.labels[0]), copies * VOTE)
         return
     entries = _measure_exactly(shortlist, scratch, entries)
@@ -209,7 +210,12 @@ def _record_votes(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
 
 
 def _record_shares(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
-    entries, number = _sorted_entries(shortlist, scratch), unsigned(shortlist.number)
+    (entries, unanimous), number = _keep_within_limit(shortlist, scratch), unsigned(shortlist.number)
+    if unanimous:
+        for choice in range(len(answer.ks)):
+            answer.shares[choice, number, scratch.labels[0]] = 1
+        return
+    entries = _sorted_entries(shortlist, scratch, entries)
     if entries == 0:
         return
     shares, labels, counts, tally = answer.shares, scratch.labels, scratch.counts, scratch.tally
@@ -234,7 +240,10 @@ def _record_shares(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
 
 
 def _record_credits(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
-    inner, _, outer, share = _last_places(scratch, _sorted_entries(shortlist, scratch), shortlist.measure.k, 0, 0)
+    entries = _sorted_entries(shortlist, scratch, _keep_within_limit(shortlist, scratch)[0])
+    if entries == 0:
+        return
+    inner, _, outer, share = _last_places(scratch, entries, shortlist.measure.k, 0, 0)
     total = 0.0
     for entry in range(outer):
         total += scratch.counts[entry] * _weight(answer.by_distance, scratch, entry) * (1.0 if entry < inner else share)
@@ -250,7 +259,7 @@ def _record_credits(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None
 def _record_neighbours(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
     rows, distances, ids = answer.rows[shortlist.number], answer.distances[shortlist.number], answer.ids
     k, filled = shortlist.measure.k, 0
-    for entry in range(_sorted_entries(shortlist, scratch)):
+    for entry in range(_sorted_entries(shortlist, scratch, _keep_within_limit(shortlist, scratch)[0])):
         distance = scratch.distances[entry]
         if filled == k and distance > distances[k - 1]:
             break

@@ -50,7 +50,7 @@ class Engine:
     def shares(
         self, space: Space, queries: Queries, member: Members, metric: str, ks: Array, by_distance: bool
     ) -> tuple[Array, Array]:
-        """Class shares (ks, queries, classes) for ascending `ks`, and each voting class's nearest distance."""
+        """Class shares (ks, queries, classes) for ascending `ks`, and the nearest distance of classes that compete."""
         shape = len(queries), len(space.class_counts)
         answer = Shares(np.array(ks, np.int64), by_distance, np.zeros((len(ks), *shape)), np.full(shape, np.inf))
         self._search(space, _counting(space, queries, metric), member, metric, min(int(ks[-1]), space.count), answer)

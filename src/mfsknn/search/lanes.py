@@ -114,6 +114,8 @@ greater = _operation("greater", 2, lambda code, a, b: code.select(_compare(code,
 magnitude = _operation("magnitude", 1, lambda code, a: _float_call(code, "fabs", a))
 root = _operation("root", 1, lambda code, a: _float_call(code, "sqrt", a))
 multiply_add = _operation("multiply_add", 3, lambda code, a, b, c: _float_call(code, "fmuladd", a, b, c))
+# Each lane takes the value of the one after it; the last takes the first of the second operand.
+shifted = _operation("shifted", 2, lambda code, a, b: _pick(code, a, b, range(1, a.type.count + 1)))
 as_floats = _operation(
     "as_floats", 1, lambda code, a: code.sitofp(a, ir.VectorType(ir.FloatType(), a.type.count)), types.float32
 )

@@ -61,7 +61,7 @@ def _allocate(needs: Needs) -> Scratch:
         tile_words=aligned((words, TILE), np.int32),
         levels=aligned((DEEPEST + 1, LEAF), np.float32),
         trail=np.empty((DEEPEST, 2), np.int64),
-        heap=np.empty(needs.k + 1, np.float32),
+        heap=aligned((needs.k + LEAF,), np.float32),
         found=np.empty(entries, np.uint32),
         counts=np.empty(entries, np.uint32),
         labels=np.empty(entries, np.uint32),

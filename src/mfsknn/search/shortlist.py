@@ -4,8 +4,23 @@ import numpy as np
 
 from mfsknn.compiling import inlined, signed, unsigned
 from mfsknn.search.distance import INFINITY, capped, combine, widened
-from mfsknn.search.lanes import Vector, bits, load, load_repeated, lowest_bit, repeated, smallest, store, where
+from mfsknn.search.lanes import (
+    Vector,
+    bits,
+    greater,
+    lesser,
+    load,
+    load_repeated,
+    lowest_bit,
+    repeated,
+    shifted,
+    smallest,
+    store,
+    where,
+)
 from mfsknn.search.layout import DEEPEST, LEAF, Array, Measure, Points, Query, Scratch
+
+_SHORT = 16  # distances in one register
 
 
 @inlined
@@ -28,8 +43,8 @@ def _rows_before(rows: Array, start: int, stop: int, row: int) -> int:
 @inlined
 def _allowed_rows(points: Points, point: int, query: Query, scratch: Scratch) -> int:
     if len(points.boxes) == 0:
-        return 0 if query.skip_from <= point < query.skip_to else 1
-    start, stop = signed(points.first[point]), signed(points.first[point + 1])
+        return 0 if query.skip_from <= signed(point) < query.skip_to else 1
+    start, stop = signed(points.first[point]), signed(points.first[point + unsigned(1)])
     count = stop - start - (scratch.taken[point] if len(points.point_of) else 0)
     if query.skip_from == query.skip_to:
         return count
@@ -38,8 +53,14 @@ def _allowed_rows(points: Points, point: int, query: Query, scratch: Scratch) ->
 
 
 @inlined
-def _replace_largest(heap: Array, size: int, distance: np.float32) -> None:
-    """`heap[size]` is below every distance, so that the last parent needs no test for a second child."""
+def _insert(heap: Array, size: int, distance: np.float32) -> None:
+    """Keep the `size` smallest. All from `heap[size]` on is below every distance, so the end needs no test."""
+    if size <= _SHORT:  # kept sorted, without a branch
+        held = load(heap, (0,), _SHORT)
+        store(heap, (0,), greater(shifted(held, -1.0), lesser(held, distance)))
+        return
+    if distance >= heap[0]:
+        return
     parent, child = 0, 1
     while child < size:
         child += heap[unsigned(child + 1)] > heap[unsigned(child)]
@@ -52,6 +73,9 @@ def _replace_largest(heap: Array, size: int, distance: np.float32) -> None:
 
 @inlined
 def start_shortlist(measure: Measure, scratch: Scratch) -> None:
+    if measure.k <= _SHORT:
+        store(scratch.heap, (0,), where((1 << measure.k) - 1, INFINITY, repeated(-1.0, _SHORT)))
+        return
     for place in range(measure.k):
         scratch.heap[place] = INFINITY
     scratch.heap[measure.k] = -1
@@ -89,22 +113,25 @@ def visit(
     store(scratch.levels, (DEEPEST, 0), total)
     # The nearest first: it usually rules out the rest.
     lane = nearest_lane(total, marks) if marks & (marks - 1) else lowest_bit(marks | 1 << LEAF)
+    kth = scratch.heap[0]
     while marks:
         marks ^= 1 << lane
         point = leaf * LEAF + lane
-        count = _allowed_rows(points, point, query, scratch)
+        count = _allowed_rows(points, unsigned(point), query, scratch)
         if count:
             distance = scratch.levels[DEEPEST, unsigned(lane)]
             scratch.found[unsigned(found)] = point
             scratch.distances[unsigned(found)] = distance
             scratch.counts[unsigned(found)] = count
             found += 1
-            if distance < scratch.heap[0]:
-                while count and distance < scratch.heap[0]:
-                    _replace_largest(scratch.heap, measure.k, distance)
-                    count -= 1
-                if scratch.heap[0] < limit:
-                    limit = min(limit, widened(measure, scratch.heap[0], scratch.slacks[query.lane]))
-                    marks &= bits(total <= limit)
+            _insert(scratch.heap, measure.k, distance)
+            while count > 1 and distance < scratch.heap[0]:
+                _insert(scratch.heap, measure.k, distance)
+                count -= 1
+        # A new limit is slow to compute, so with several places to fill it waits for the whole leaf.
+        if (measure.k == 1 or marks == 0) and scratch.heap[0] < kth:
+            kth = scratch.heap[0]
+            limit = min(limit, widened(measure, kth, scratch.slacks[query.lane]))
+            marks &= bits(total <= limit)
         lane = lowest_bit(marks | 1 << LEAF)
     return limit, found
