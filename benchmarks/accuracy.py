@@ -138,17 +138,11 @@ def ablation(folder: str, threads: int) -> None:
         for name in families
     }
     variants |= {name.replace("_", " "): auto_with(**{name: False}) for name in vars(Auto.recipe) if name != "families"}
-    small, noisy, genes = (measure(sets(folder), variants.values(), threads) for sets in ABLATED)
+    tables = (small_sets(folder), noisy_sets(folder), ((name, splits[:1]) for name, splits in gene_sets(folder)))
+    small, noisy, genes = (measure(sets, variants.values(), threads) for sets in tables)
     means = [*(mean_of(small, sets) for sets in HALVES.values()), mean_of(noisy, noisy), mean_of(genes, genes)]
     rows = [[name, *with_brier(own)] for name, own in zip(variants, np.stack(means, axis=1), strict=True)]
     show("Ablation: mean error, % (Brier score)", ["Left out", *HALVES, "full size with noise", "gene-style"], rows)
-
-
-def first_gene_sets(folder: str) -> Sets:
-    return ((name, splits[:1]) for name, splits in gene_sets(folder))
-
-
-ABLATED = (small_sets, noisy_sets, first_gene_sets)
 
 
 def seconds(method: Method, split: Split, threads: int) -> float:

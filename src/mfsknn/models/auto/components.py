@@ -9,7 +9,6 @@ import numpy as np
 from mfsknn.models.auto.sample import Sample
 from mfsknn.search import Array
 
-_MOST_COMPONENTS = 32
 _BATCH = 128
 _FLOOR = 0.05  # added to each row's chance, so that hopeless rows pull little
 _FEWEST_STEPS, _MOST_STEPS, _ROWS_PER_STEP = 40, 120, 80
@@ -65,9 +64,9 @@ def column_odds(terms: Array, sources: Array, sample: Sample) -> Array:
     return np.exp(logs) / np.exp(logs).sum()
 
 
-def components(terms: Array, sample: Sample) -> Array:
+def components(terms: Array, sample: Sample, most: int) -> Array:
     """A linear map (terms, components), starting from the principal components."""
-    start = np.linalg.eigh(terms.T @ terms)[1][:, ::-1][:, :_MOST_COMPONENTS].astype(np.float32)
+    start = np.linalg.eigh(terms.T @ terms)[1][:, ::-1][:, :most].astype(np.float32)
     mapping, momentum, power = start.copy(), np.zeros_like(start), 0.0
     steps = _steps(terms, sample, _MAP_VARIANCE)
     for step, (part, rows, batch) in enumerate(steps):

@@ -20,6 +20,8 @@ from mfsknn.models.auto.voter import Blend, Family
 from mfsknn.search import Array
 
 _MOST_TERMS = 512  # that a linear map combines
+_OUTPUTS_OF_A_MAP, _CELLS_OF_A_MAP = (8, 32), 12_000_000  # fewer on very tall tables, to bound the memory
+_ROWS_PER_NEIGHBOUR = 4  # a larger k would only count the classes
 _MOST_DRAWS = 64
 _SCORE_SPREAD = 0.3  # the standard deviation of a recoded column that is spread evenly
 _SCORE_ODDS = 0.2  # of a guided member's draws
@@ -59,8 +61,9 @@ def one_blas_thread() -> Iterator[None]:
 
 
 @one_blas_thread()
-def learn(sample: Sample, categorical: Array, largest_k: int, seed: int, recipe: Recipe) -> Blend:
-    """Each family's ks come with even weights."""
+def learn(sample: Sample, categorical: Array, rows: int, seed: int, recipe: Recipe) -> Blend:
+    """The voter for a table of this many `rows`. Each family's ks come with even weights."""
+    most = int(np.clip(_CELLS_OF_A_MAP // rows, *_OUTPUTS_OF_A_MAP))
     columns = varying(sample.values)
     if recipe.screening:
         columns = screen(sample, categorical, columns)
@@ -75,13 +78,14 @@ def learn(sample: Sample, categorical: Array, largest_k: int, seed: int, recipe:
     relevance = (odds * len(odds))[terms.sources]
 
     taken = _Taken.widest(expanded, sizes * relevance)
-    weights, offsets = class_scores(taken.of(expanded), sample)
+    weights, offsets = class_scores(taken.of(expanded), sample, most)
     scores = taken.for_all_terms(weights)
     spread = max(float(np.sqrt((expanded @ scores).var(axis=0).mean())), 1e-3) / _SCORE_SPREAD
 
     taken = _Taken.widest(expanded, sizes * straight * np.sqrt(relevance))
-    mapping = taken.for_all_terms(components(taken.of(expanded), sample))
+    mapping = taken.for_all_terms(components(taken.of(expanded), sample, most))
     derivation = Derivation(recoding, terms, scores / spread, mapping, offsets * _SOFTENING, spread * _SOFTENING)
+    largest_k = rows // _ROWS_PER_NEIGHBOUR if recipe.several_neighbours else 1
     return Blend(derivation, _families(derivation, odds, largest_k, seed, recipe))
 
 

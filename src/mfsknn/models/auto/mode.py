@@ -16,7 +16,6 @@ from mfsknn.tuning.results import Choice
 from mfsknn.tuning.tuner import Tuner
 
 _NEARLY_ALL = 0.8  # what was learned from this share of the rows is kept, not learned again
-_ROWS_PER_NEIGHBOUR = 4  # a larger k would only count the classes
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,7 @@ class Auto:
 
     def fit(self, tuner: Tuner, metrics: list[str], provisional: bool) -> Fit:
         sample, categorical, recipe = Sample.of(tuner), tuner.space.scaling.categorical, self.recipe
-        largest_k = len(sample) // _ROWS_PER_NEIGHBOUR if recipe.several_neighbours else 1
-        learn_from = partial(learn, categorical=categorical, largest_k=largest_k, seed=tuner.seed, recipe=recipe)
+        learn_from = partial(learn, categorical=categorical, rows=tuner.space.count, seed=tuner.seed, recipe=recipe)
         folds = list(sample.folds()) if tuner.rows_at_hand and recipe.judging else []
         records, blend = [], None
         with progress_bar("Learning the ensemble", len(folds) + 1, tuner.poll.verbose) as advance:

@@ -6,18 +6,17 @@ from mfsknn.models.auto.derivation import chances_of
 from mfsknn.models.auto.sample import Sample
 from mfsknn.search import Array
 
-_MOST_CLASSES = 32  # each costs two derived columns; the commonest get a score
 _PENALTY, _OFFSET_PENALTY = 0.5, 0.01
 _STEPS = 40
 
 
-def class_scores(terms: Array, sample: Sample) -> tuple[Array, Array]:
-    """Weights (terms, scores) and offsets that give log odds."""
+def class_scores(terms: Array, sample: Sample, most: int) -> tuple[Array, Array]:
+    """Weights (terms, scores) and offsets that give the log odds of the `most` commonest classes."""
     from scipy.linalg import solve_triangular
     from scipy.optimize import minimize
 
     counts = np.bincount(sample.labels)
-    classes = np.argsort(-counts, kind="stable")[: min(_MOST_CLASSES, np.count_nonzero(counts))]
+    classes = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
     rows = np.isin(sample.labels, classes)
     truth, weights = sample.labels[rows, None] == classes, sample.weights[rows, None] / sample.weights[rows].mean()
     design = np.ones((len(truth), terms.shape[1] + 1), np.float32)
