@@ -206,6 +206,12 @@ def test_a_column_of_many_categories_still_counts():
     assert error(AutoMFSClassifier(random_state=0), frame, random.integers(2, size=300)[codes], 2000) < 0.05
 
 
+def test_one_telling_column_among_many_in_a_tall_table():
+    """Its terms, which are collinear, are then sized far above the ridge penalty."""
+    values = np.random.default_rng(0).random((4200, 120))
+    assert error(AutoMFSClassifier(random_state=0), values, np.sin(12 * values[:, 7]) > 0, 4000) < 0.03
+
+
 def damaged(record, path, change):
     name, *rest = path
     if isinstance(record, tuple):

@@ -10,11 +10,13 @@ from mfsknn.compiling import kernel
 from mfsknn.models.auto.arrays import check_numbers
 from mfsknn.models.auto.recoding import Recoding
 from mfsknn.models.auto.terms import Terms
+from mfsknn.models.settings import check_count
 from mfsknn.search import Array, Space
 from mfsknn.table.scaling import Scaling
 
 _CELLS = 1 << 18  # of terms at a time
 _LARGEST_WEIGHT = 1e12
+_MOST_DERIVED = 1024  # more than learning makes, so that a small file can't ask for a huge table
 
 
 @kernel
@@ -66,6 +68,7 @@ class Derivation:
         check_numbers("scores", self.scores, (len(self.terms.sources), None), _LARGEST_WEIGHT)
         check_numbers("components", self.components, (len(self.terms.sources), None), _LARGEST_WEIGHT)
         check_numbers("offsets", self.offsets, self.scores.shape[1:], _LARGEST_WEIGHT)
+        check_count("The number of derived columns", self.width, 1, _MOST_DERIVED)
         check_numbers("odds", np.array([self.sharpness]), (1,), _LARGEST_WEIGHT)
 
     def apply(self, values: Array, categorical: Array) -> Array:

@@ -19,12 +19,12 @@ def class_scores(terms: Array, sample: Sample, most: int) -> tuple[Array, Array]
     classes = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
     rows = np.isin(sample.labels, classes)
     truth, weights = sample.labels[rows, None] == classes, sample.weights[rows, None] / sample.weights[rows].mean()
-    design = np.ones((len(truth), terms.shape[1] + 1), np.float32)
-    design[:, :-1] = terms[rows]
+    design = np.column_stack([terms if rows.all() else terms[rows], np.ones(len(truth))])
     penalties = np.append(np.full(terms.shape[1], _PENALTY), _OFFSET_PENALTY)
     # In coordinates where a typical Hessian is the identity, a few steps are enough.
-    root = np.linalg.cholesky(0.1 * (design.T @ design).astype(float) + np.diag(penalties))
+    root = np.linalg.cholesky(0.1 * (design.T @ design) + np.diag(penalties))
     basis = solve_triangular(root, np.eye(len(root)), lower=True).T
+    design = design.astype(np.float32)  # only now: terms are collinear, so the Hessian needs full precision
 
     def loss(flat: Array) -> tuple[float, Array]:
         coefficients = basis @ flat.reshape(len(basis), -1)
