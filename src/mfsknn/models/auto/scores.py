@@ -6,26 +6,25 @@ from mfsknn.models.auto.derivation import chances_of
 from mfsknn.models.auto.sample import Sample
 from mfsknn.search import Array
 
-_MOST_CLASSES = 32  # each costs two derived columns; the commonest get a score
 _PENALTY, _OFFSET_PENALTY = 0.5, 0.01
 _STEPS = 40
 
 
-def class_scores(terms: Array, sample: Sample) -> tuple[Array, Array]:
-    """Weights (terms, scores) and offsets that give log odds."""
+def class_scores(terms: Array, sample: Sample, most: int) -> tuple[Array, Array]:
+    """Weights (terms, scores) and offsets that give the log odds of the `most` commonest classes."""
     from scipy.linalg import solve_triangular
     from scipy.optimize import minimize
 
     counts = np.bincount(sample.labels)
-    classes = np.argsort(-counts, kind="stable")[: min(_MOST_CLASSES, np.count_nonzero(counts))]
+    classes = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
     rows = np.isin(sample.labels, classes)
     truth, weights = sample.labels[rows, None] == classes, sample.weights[rows, None] / sample.weights[rows].mean()
-    design = np.ones((len(truth), terms.shape[1] + 1), np.float32)
-    design[:, :-1] = terms[rows]
+    design = np.column_stack([terms if rows.all() else terms[rows], np.ones(len(truth))])
     penalties = np.append(np.full(terms.shape[1], _PENALTY), _OFFSET_PENALTY)
     # In coordinates where a typical Hessian is the identity, a few steps are enough.
-    root = np.linalg.cholesky(0.1 * (design.T @ design).astype(float) + np.diag(penalties))
+    root = np.linalg.cholesky(0.1 * (design.T @ design) + np.diag(penalties))
     basis = solve_triangular(root, np.eye(len(root)), lower=True).T
+    design = design.astype(np.float32)  # only now: terms are collinear, so the Hessian needs full precision
 
     def loss(flat: Array) -> tuple[float, Array]:
         coefficients = basis @ flat.reshape(len(basis), -1)
