@@ -2,7 +2,6 @@
 
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,20 +23,29 @@ def progress_bar(label: str, total: float, wanted: bool) -> Iterator[Callable[[f
     if not (wanted and sys.stderr and sys.stderr.isatty()):
         yield ignore_progress
         return
-    started, done, task, is_open = time.monotonic(), 0.0, None, True
+    done, task, is_open = 0.0, None, True
+
+    def show() -> None:
+        nonlocal task
+        with _lock:
+            if is_open:
+                task = _started_display().add_task(label, total=total, completed=done)
 
     def advance(amount: float) -> None:
-        nonlocal done, task
+        nonlocal done
         with _lock:
             done += amount
-            if is_open and task is None and time.monotonic() - started > _DELAY:
-                task = _started_display().add_task(label, total=total)
             if is_open and task is not None:
                 _display.update(task, completed=done)
 
+    # Ctrl-C lands in the main thread only, so in a timer's it can't leave a bar half set up and never cleared.
+    timer = threading.Timer(_DELAY, show)
+    timer.daemon = True
     try:
+        timer.start()
         yield advance
     finally:
+        timer.cancel()
         with _lock:
             is_open = False
             if task is not None:
