@@ -115,6 +115,18 @@ def test_workbook(saved, tmp_path):
         read_table(path, -1, sheet="more")
 
 
+def test_a_distant_cell_is_refused_only_if_it_has_a_value_and_its_sheet_is_read(tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path, engine="openpyxl") as writer:
+        for name in ("formatted", "stray"):
+            FRAME.assign(kind=list("abab")).to_excel(writer, sheet_name=name, index=False)
+        writer.sheets["formatted"]["XFD1048576"].number_format = "0.00"
+        writer.sheets["stray"]["ZZ50000"] = 1
+    assert read_table(path, -1, sheet="formatted").rows == 4
+    with pytest.raises(ValueError, match=r"'stray' has \d+ values, but reaches to row 50,000 and column ZZ"):
+        read_table(path, -1)
+
+
 def test_standard_input(saved, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMS["gzip"])))
     pd.testing.assert_frame_equal(read_table("-", -1).X, FRAME)

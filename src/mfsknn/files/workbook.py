@@ -3,11 +3,14 @@
 import csv
 import io
 import zipfile
-from functools import partial
+import zlib
+from collections.abc import Callable
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from mfsknn.files.grid import quote
 from mfsknn.files.options import Options
+from mfsknn.files.sheet_extent import check_extent
 from mfsknn.files.source import check_expansion
 
 
@@ -15,14 +18,19 @@ def sheet_as_text(name: str, content: bytes, options: Options) -> bytes:
     """Tab-separated UTF-8 whose line numbers are the sheet's row numbers."""
     import python_calamine
 
+    def load(title: str) -> Any:
+        if archive:
+            check_extent(archive, title, name)
+        return workbook.get_sheet_by_name(title, load_merged_cells=False)
+
     try:
-        if content.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                check_expansion(sum(member.file_size for member in archive.infolist()), len(content), name)
+        archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+        if archive:
+            check_expansion(sum(member.file_size for member in archive.infolist()), len(content), name)
         workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet = _choose(workbook, name, options.sheet)
+        sheet = _choose(workbook, load, name, options.sheet)
         rows = sheet.to_python()
-    except (python_calamine.CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
+    except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, ParseError, RuntimeError) as error:
         raise ValueError(f"{name} is not a readable workbook ({error}); unpack it or save it as CSV") from None
     text = io.StringIO()
     text.write("\n" * (sheet.start[0] if sheet.start else 0))
@@ -31,10 +39,9 @@ def sheet_as_text(name: str, content: bytes, options: Options) -> bytes:
     return text.getvalue().encode()
 
 
-def _choose(workbook: Any, name: str, wanted: str | int | None) -> Any:
+def _choose(workbook: Any, load: Callable[[str], Any], name: str, wanted: str | int | None) -> Any:
     names = workbook.sheet_names
     listed = ", ".join(map(quote, names))
-    load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     if wanted is None:
         visible = [sheet.name for sheet in workbook.sheets_metadata if str(sheet.visible).endswith(".Visible")]
         filled = [sheet for sheet in map(load, visible) if sheet.height > 1]
@@ -45,7 +52,7 @@ def _choose(workbook: Any, name: str, wanted: str | int | None) -> Any:
             return filled[0]
         wanted = 0
     if wanted in names:
-        return load(wanted)
+        return load(str(wanted))
     if str(wanted).isdecimal() and int(wanted) < len(names):
         return load(names[int(wanted)])
     raise ValueError(f"{name} has no sheet {quote(str(wanted))}; it has {listed}")
