@@ -1,6 +1,7 @@
 """Output files that appear whole or not at all, and never in the place of an input."""
 
 import errno
+import io
 import os
 import secrets
 import stat
@@ -22,7 +23,6 @@ def atomic_write(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
     """
     if mode not in ("w", "wb"):
         raise ValueError(f"mode must be 'w' or 'wb', not {mode!r}")
-    text: dict[str, Any] = {"encoding": "utf-8", "newline": ""} if mode == "w" else {}
     existing = None if path == "-" else _status(path)
     # /dev/stdout may lead to a file that the shell holds open, which must be neither replaced nor truncated.
     for number, stream in ((_STANDARD_OUTPUT, sys.stdout), (_STANDARD_ERROR, sys.stderr)):
@@ -32,7 +32,7 @@ def atomic_write(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
             stream.flush()
             return
     if existing and not stat.S_ISREG(existing.st_mode):
-        with open(path, mode, **text) as file:
+        with _buffered(_NamedFile(path, path, "w"), mode) as file:
             yield file
         return
 
@@ -42,15 +42,16 @@ def atomic_write(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
     try:
         if existing and not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        with open(temporary, "x" + mode[1:], opener=partial(os.open, mode=permissions), **text) as file:
+        with _buffered(_NamedFile(path, temporary, "x", opener=partial(os.open, mode=permissions)), mode) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            with _blaming(path):
+                os.fsync(file.fileno())
         if existing:
             os.chmod(temporary, permissions)  # The umask applies to new files only.
         os.replace(temporary, target)
     except OSError as error:
-        if error.errno and error.filename in (None, temporary):
+        if error.filename == temporary:
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
     finally:
@@ -77,6 +78,32 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
         if not os.path.isdir(os.path.dirname(target)):
             raise ValueError(f"{os.fspath(path)} can't be written: its folder does not exist")
         taken.add(target)
+
+
+class _NamedFile(io.FileIO):
+    """Says which output failed, since a command may have several open and the system's error names none."""
+
+    def __init__(self, output: FilePath, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self._output = output
+
+    def write(self, content: Any, /) -> int:
+        with _blaming(self._output):
+            return super().write(content)
+
+
+@contextmanager
+def _blaming(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        error.filename = os.fspath(path)
+        raise
+
+
+def _buffered(raw: _NamedFile, mode: str) -> IO[Any]:
+    binary = io.BufferedWriter(raw)
+    return binary if mode == "wb" else io.TextIOWrapper(binary, "utf-8", newline="")
 
 
 def _status(file: FilePath | int) -> os.stat_result | None:

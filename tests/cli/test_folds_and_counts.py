@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
@@ -71,4 +72,13 @@ def test_counts_add_up_over_chunks():
 def test_the_interval_allows_for_shared_training_rows():
     # t(4) = 2.776445; the variance 0.00025 is multiplied by 1/5 + 1/4.
     margin = 2.776445 * (0.00025 * 0.45) ** 0.5
-    assert over_folds([0.18, 0.19, 0.2, 0.21, 0.22]).interval == pytest.approx((0.2 - margin, 0.2 + margin))
+    assert over_folds([(errors, 10_000) for errors in range(1800, 2201, 100)]).interval == pytest.approx(
+        (0.2 - margin, 0.2 + margin)
+    )
+
+
+@pytest.mark.parametrize("errors", [0, 1, 15])
+@pytest.mark.parametrize("rounds", [1, 3])
+def test_folds_that_agree_get_the_exact_interval_of_their_rows(errors, rounds):
+    exact = binomtest(10 * errors, 150).proportion_ci()
+    assert over_folds([(errors, 15)] * 10 * rounds, 1 / 9).interval == pytest.approx(tuple(exact))

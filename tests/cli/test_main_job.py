@@ -249,3 +249,15 @@ def test_the_default_job_on_adult(run):
     assert record["majority_error"] == 3846 / 16281
     assert record["error_rate"] < 0.16
     assert set(predictions()) == {"<=50K", ">50K"}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("flags", ["--proba /dev/full", "-o /dev/full --proba shares"])
+def test_a_full_disk_names_the_output_that_failed_and_leaves_no_other(run, flags):
+    assert run.refusal(f"train test species -knn {flags}").startswith("mfs: /dev/full: ")
+    assert sorted(path.name for path in Path().iterdir()) == ["all", "test", "train"]
+
+
+def test_a_mistyped_command_is_not_only_a_missing_file(run):
+    assert run.refusal("comapre train species").endswith("did you mean mfs compare?")
+    assert "did you mean" not in run.refusal("absent train species")

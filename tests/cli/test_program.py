@@ -7,7 +7,8 @@ import pytest
 from mfsknn.cli import cex, main
 from mfsknn.cli.arguments import Parser, UsageError, columns
 from mfsknn.cli.commands import COMMANDS
-from mfsknn.cli.text import printable, spreadsheet_safe
+from mfsknn.cli.text import spreadsheet_safe
+from mfsknn.escaping import printable
 
 PROGRAM = [sys.executable, "-m", "mfsknn"]
 

@@ -189,3 +189,22 @@ def test_a_killed_update_leaves_the_old_model_or_the_new(run):
     assert {state(path) for path in Path().glob("model.*")} == {state("old"), state("new")}
     for path in Path().glob("model.*"):  # No lock outlives its process.
         run(f"update {path} --remove 20")
+
+
+def test_a_file_means_to_a_model_from_python_what_it_meant_to_pandas(run):
+    rows = [" a,NA, low", " b,NA, high", " ?,NA, odd", " a,EU, far", " b,EU, near", " ?,EU, off", " a,US, west"]
+    Path("padded").write_text("\n".join(["grade,region,kind", *rows, ""]))
+    X = pd.read_csv("padded")
+    y = X.pop("kind")
+    KNNClassifier().fit(X, y).save("saved")
+    assert "name it with --class" in run("predict saved padded")
+    assert Path("mfs.out").read_text().splitlines() == y.tolist()
+    assert run.json("predict saved padded --class kind")["error_rate"] == 0
+    assert run.json("update saved --add padded --class kind")["new_classes"] == []
+    assert load_model("saved").schema.categories == {0: [" ?", " a", " b"], 1: ["EU", "US"]}
+
+
+def test_a_stray_text_in_a_later_file_suggests_no_training_flag(run):
+    run("fit train species --model saved -knn")
+    Path("stray").write_text(Path("test").read_text().replace(",2009", ",soon"))
+    assert run.refusal("predict saved stray").endswith("--missing, or train without this column")

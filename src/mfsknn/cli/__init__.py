@@ -6,12 +6,13 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 
 from mfsknn import __version__
 from mfsknn.cli.arguments import Parser, UsageError
 from mfsknn.cli.commands import COMMANDS, DEFAULT, overview
-from mfsknn.cli.text import printable
+from mfsknn.escaping import printable
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 
@@ -62,6 +63,8 @@ def _guarded(program: str, name: str, words: list[str]) -> int:
         status, message = CLOSED_PIPE, ""
     except OSError as error:
         status, message = BAD_INPUT, f"{error.filename}: " * bool(error.filename) + (error.strerror or str(error))
+        if name == DEFAULT and isinstance(error, FileNotFoundError) and words[:1] == [error.filename]:
+            message += "".join(f"; did you mean mfs {near}?" for near in get_close_matches(words[0], COMMANDS, 1, 0.75))
     except MemoryError:
         status, message = BAD_INPUT, "out of memory; use fewer rows or columns, or a machine with more"
     except KeyboardInterrupt:

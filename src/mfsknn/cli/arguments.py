@@ -81,6 +81,8 @@ def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
         if re.fullmatch(r"-?[0-9]{1,18}", word) and least <= int(word) and (most is None or int(word) <= most):
             return int(word)
         limits = f"of at least {least}" if most is None else f"from {least} to {most}"
+        if most is None and word.isdecimal() and len(word) > 18:
+            limits = "of at most 18 digits"
         raise argparse.ArgumentTypeError(f"needs a whole number {limits}, not {word!r}")
 
     return convert

@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from mfsknn.models.model import Model
 
 _NAMES = {"n_neighbors": "k", "n_features": "columns", "n_rows": "rows judged", "mean_test_score": "score"}
-_SCORES = {"balanced_accuracy": "balanced accuracy", "brier": "negative Brier score", "auc": "AUC"}
 
 
 def mode_name(mode: "Mode") -> str:
@@ -64,6 +63,7 @@ def _winner(model: "Model") -> int | None:
 def model_record(model: "Model") -> dict[str, Any]:
     """Plain values for `json.dumps`."""
     from mfsknn.evaluation.crossvalidation import named_choices
+    from mfsknn.evaluation.score_names import scoring_of
 
     results, winner = model.fit.results, _winner(model)
     cv = model.settings.cv if isinstance(model.settings.cv, str | int | float) else "splitter"
@@ -71,7 +71,7 @@ def model_record(model: "Model") -> dict[str, Any]:
     if results:
         record["tuning"] = {
             "cv": None if model.mode.name == "auto" else cv,
-            "scoring": _scoring(model),
+            "scoring": scoring_of(model),
             "score": None if winner is None else results["mean_test_score"][winner],
             "candidates": results,
         }
@@ -80,12 +80,13 @@ def model_record(model: "Model") -> dict[str, Any]:
 
 def model_lines(model: "Model") -> list[str]:
     from mfsknn.evaluation.crossvalidation import named_choices
+    from mfsknn.evaluation.score_names import score_name
 
     parameters, winner = choice_words(named_choices(model)), _winner(model)
     lines = [f"Mode: {mode_words(model.mode)}", f"{'Chosen' if model.fit.results else 'Parameters'}: {parameters}"]
     if winner is not None:
         score, rows = (model.fit.results[name][winner] for name in ("mean_test_score", "n_rows"))
-        how = f"{_score_name(model)} on {counted(rows, 'left-out row')}"
+        how = f"{score_name(model)} on {counted(rows, 'left-out row')}"
         lines.append(f"  tuning score (optimistic): {_score(model, score)} {how}")
     if model.fit.path:
         sign = "+" if mode_name(model.mode) == "fss" else "-"
@@ -99,6 +100,8 @@ def model_lines(model: "Model") -> list[str]:
 
 def candidate_lines(model: "Model") -> list[str]:
     """Every candidate's tuning score, for -p."""
+    from mfsknn.evaluation.score_names import score_name
+
     results = model.fit.results
     if not results:
         return ["Nothing was tuned."]
@@ -110,21 +113,10 @@ def candidate_lines(model: "Model") -> list[str]:
     if "weight" in results:
         columns["weight"] = list(map(percent, results["weight"]))
     rows = [list(map(str, row)) for row in zip(*columns.values(), strict=True)]
-    return [f"Tuning scores ({_score_name(model)}):", *aligned([list(map(parameter_name, columns)), *rows])]
-
-
-def _scoring(model: "Model") -> str:
-    from mfsknn.tuning.scoring import SCORINGS
-
-    if model.mode.name == "auto":  # It always weighs its families by this.
-        return "brier"
-    scoring = SCORINGS[model.settings.scoring]
-    return "balanced_accuracy" if scoring == "accuracy" and isinstance(model.settings.class_prior, str) else scoring
-
-
-def _score_name(model: "Model") -> str:
-    return _SCORES.get(_scoring(model), "accuracy")
+    return [f"Tuning scores ({score_name(model)}):", *aligned([list(map(parameter_name, columns)), *rows])]
 
 
 def _score(model: "Model", score: float) -> str:
-    return percent(score) if _scoring(model).endswith("accuracy") else f"{score:.4f}"
+    from mfsknn.evaluation.score_names import score_name
+
+    return percent(score) if score_name(model).endswith("accuracy") else f"{score:.4f}"

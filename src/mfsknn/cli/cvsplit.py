@@ -66,6 +66,8 @@ def run(arguments: Namespace) -> None:
         for number, split in enumerate(splits)
         for side, rows in zip(("train", "test"), split, strict=True)
     }
+    if arguments.out.is_file():
+        raise ValueError(f"{arguments.out} is a file; --out names the folder for the folds")
     arguments.out.mkdir(parents=True, exist_ok=True)
     check_outputs(files, [arguments.data])
     # A loop over train.* would mix them with the new folds, and they are not ours to delete.

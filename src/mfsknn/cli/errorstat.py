@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> None:
     counts = [pair for path in arguments.files for pair in _saved_counts(path)]
     share = 1 / arguments.folds if arguments.folds else arguments.test
     rates = [errors / rows for errors, rows in counts]
-    estimate = over_folds(rates, share and share / (1 - share))
+    estimate = over_folds(counts, share and share / (1 - share))
     errors, rows = map(sum, zip(*counts, strict=True))
     if arguments.json:
         figures = {"error_rate": estimate.mean, "spread": estimate.spread, "interval": estimate.interval}

@@ -12,7 +12,8 @@ from typing import IO, TYPE_CHECKING, Any
 from mfsknn.atomic import atomic_write
 from mfsknn.cli.arguments import Parser, add_output
 from mfsknn.cli.results import error_lines, recall_lines
-from mfsknn.cli.text import counted, listed, percent, printable, say, spreadsheet_safe, write_values
+from mfsknn.cli.text import counted, listed, percent, say, spreadsheet_safe, write_values
+from mfsknn.escaping import printable
 from mfsknn.evaluation.errors import Confusion
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Tally:
     name: str = ""
     header: bool = False
     notes: list[str] = field(default_factory=list)
+    may_hold_labels: bool = False  # it has further columns, and none is known to be the class
     rows: int = 0
     confusion: Confusion = field(default_factory=Confusion)
     unknown: set[str] = field(default_factory=set)
@@ -71,7 +73,11 @@ class Tally:
             lines.append("Members consulted: {mean:.1f} a row on average, {fewest} to {most}".format(**self._members()))
         if not self.has_error_rate:
             why = f"none of its labels ({listed(sorted(self.unknown), 5)}) occurs in training"
-            return [*lines, f"No error rate: {why if self.unknown else 'the test file has no labels'}"]
+            if not self.unknown:
+                why = "the test file has no labels"
+                if self.may_hold_labels:
+                    why = "the model doesn't know its class column; if the test file has it, name it with --class"
+            return [*lines, f"No error rate: {why}"]
         if self.unknown:
             lines.append(f"  labels unknown in training, counted as errors: {listed(sorted(self.unknown))}")
         if self.rows > self.confusion.rows:
@@ -108,7 +114,9 @@ def classified(arguments: Namespace, model: "Model", chunks: Iterable["Table"]) 
             if answers.members is not None:
                 tally.members.update(answers.members.tolist())
             tally.name, tally.header, tally.notes = chunk.name, chunk.header, chunk.notes
+            tally.may_hold_labels = chunk.layout.class_column is None and bool(chunk.ignored)
             tally.rows += chunk.rows
+        output.flush()  # A full disk must show before the other file takes its place.
         yield tally
 
 

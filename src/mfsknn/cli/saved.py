@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 from collections.abc import Generator
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from mfsknn.cli.arguments import Parser, UsageError, column
@@ -52,7 +53,11 @@ def following_keywords(arguments: Namespace, model: "Model") -> dict[str, Any]:
 
 
 def chunks_for(arguments: Namespace, model: "Model") -> Generator["Table", None, None]:
-    return chunks_of(arguments.test, len(model.classes), **following_keywords(arguments, model))
+    from mfsknn.cli.spelling import respelled
+
+    with closing(chunks_of(arguments.test, len(model.classes), **following_keywords(arguments, model))) as chunks:
+        for chunk in chunks:
+            yield respelled(chunk, model)
 
 
 def _layout_of(path: str, model: "Model") -> "Layout":

@@ -6,19 +6,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
-# Control codes but tab and line feed, and the marks that reverse the direction of text.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+from mfsknn.escaping import on_one_line, printable
+
 _SIGNED_NUMBER = re.compile(r"[+-]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-
-
-def printable(text: str) -> str:
-    """With control codes spelled out, as in \\x1b."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def say(lines: Iterable[str], file: IO[str] | None = None) -> None:
     """Print lines that may hold users' text."""
-    (file or sys.stdout).writelines(printable(line).replace("\n", "\\n") + "\n" for line in lines)
+    (file or sys.stdout).writelines(on_one_line(line) + "\n" for line in lines)
 
 
 def say_json(record: dict[str, Any]) -> None:
@@ -50,6 +45,6 @@ def listed(names: Sequence[str], most: int = 12) -> str:
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """A table's lines: the first column to the left, the others to the right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
+    cells = [[on_one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in cells]

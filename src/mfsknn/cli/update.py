@@ -91,9 +91,10 @@ def _ids_of(model: "Model", words: list[str]) -> list[int]:
 def _add(model: "Model", path: str, arguments: Namespace) -> dict[str, Any]:
     import pandas as pd
 
+    from mfsknn.cli.spelling import respelled
     from mfsknn.files import read_table
 
-    table = read_table(path, **following_keywords(arguments, model))
+    table = respelled(read_table(path, **following_keywords(arguments, model)), model)
     if table.y is None:
         raise ValueError(f"{table.name} has no labels, so it can't be added; if it has some, name them with --class")
     if table.ids is None and model.names is not None:

@@ -49,7 +49,8 @@ class Evaluation:
     @property
     def error(self) -> Estimate:
         """The mean over folds, with an interval that allows for their overlapping training sets."""
-        return over_folds(self.error_rates, self.test_to_training)
+        counts = [(fold.confusion.errors, fold.confusion.rows) for fold in self.folds]
+        return over_folds(counts, self.test_to_training)
 
     @property
     def confusion(self) -> Confusion:

@@ -93,18 +93,32 @@ class Estimate:
     folds: int
 
 
-def over_folds(rates: Sequence[float], test_to_training: float | None = None) -> Estimate:
-    """The order of the rates changes no digit.
+def exact_interval(errors: float, rows: float) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval for the error rate on independent rows."""
+    from scipy.special import betaincinv
+
+    right = rows - errors
+    low = float(betaincinv(errors, right + 1, 0.025)) if errors else 0.0
+    return low, float(betaincinv(errors + 1, right, 0.975)) if right else 1.0
+
+
+def over_folds(counts: Sequence[tuple[int, int]], test_to_training: float | None = None) -> Estimate:
+    """From each fold's errors and rows. The order of the folds changes no digit.
 
     Folds share training rows, so the interval is widened as Nadeau and Bengio propose, by the ratio of test rows to
-    training rows. By default that is the ratio in one round of as many folds as there are rates.
+    training rows. By default that is the ratio in one round of these folds. Folds can agree by luck, above all where
+    errors are rare, so it also covers the exact interval for the different rows that were tested.
     """
+    rates = [errors / rows for errors, rows in counts]
     count, mean = len(rates), statistics.fmean(rates)
     if count == 1:
         return Estimate(mean, None, None, 1)
     from scipy.special import stdtrit
 
     overlap = 1 / (count - 1) if test_to_training is None else test_to_training
-    spread = statistics.stdev(map(float, rates))
+    spread = statistics.stdev(rates)
     margin = float(stdtrit(count - 1, 0.975)) * spread * math.sqrt(1 / count + overlap)
-    return Estimate(mean, spread, (max(mean - margin, 0.0), min(mean + margin, 1.0)), count)
+    tested = sum(rows for _, rows in counts)
+    different = min(tested, round(tested / count * (1 + 1 / overlap)))  # further rounds test the same rows again
+    low, high = exact_interval(mean * different, different)
+    return Estimate(mean, spread, (max(min(mean - margin, low), 0.0), min(max(mean + margin, high), 1.0)), count)

@@ -137,21 +137,27 @@ def _measurements(grid: Grid, block: Block, column: int, kind: str, unit: str | 
         strays = (np.isnan(values) | (np.array(units, dtype=object) != found)) & ~gaps
     if strays.any():
         row, value = texts.first(strays)
-        raise grid.fault(block, row, column, _stray(grid, value, kind, found, column, first=row == 0 and unit is None))
+        raise grid.fault(block, row, column, _stray(grid, value, kind, found, column, row, in_training=unit is None))
     return values[texts.codes], found
 
 
-def _stray(grid: Grid, value: str, kind: str, unit: str, column: int, first: bool) -> str:
+def _stray(grid: Grid, value: str, kind: str, unit: str, column: int, row: int, in_training: bool) -> str:
+    cure = f"use --categorical {column} or --ignore {column}" if in_training else "train without this column"
     if kind == "date" and is_date(value):
         order = f" in the order {grid.conventions.date_order} (--date-order)" if grid.conventions.date_order else ""
-        return f"{quote(value)} is not a possible date{order}; mend it, or use --ignore {column}"
+        return f"{quote(value)} is not a possible date{order}; mend it, or {cure}"
     wanted = "dates" if kind == "date" else f"numbers in {unit}" if unit else "numbers"
     if kind == "numeric" and is_number(value) and ("," in value or "." in value) and value[-1].isdigit() and not unit:
         wanted += f" with the decimal mark {grid.conventions.decimal!r} (--decimal)"
-    cures = f"mend it, call it missing with --missing, or use --categorical {column} or --ignore {column}"
-    return f"{quote(value)} in a column of {wanted}; {cures}" + " (--header if it is a name)" * (
-        first and not grid.header
-    )
+    cures = f"mend it, call it missing with --missing, or {cure}"
+    if in_training and row == 0 and not grid.header:
+        cures += " (--header if it is a name)"
+    return f"{quote(value)} in a column of {wanted}; {cures}"
+
+
+def usual_spelling(category: str) -> str:
+    is_truth = category in ("TRUE", "true", "FALSE", "false")
+    return category.capitalize() if is_truth else unicodedata.normalize("NFC", category)
 
 
 def categories(grid: Grid, texts: Texts, coded: bool) -> pd.Categorical:
@@ -161,9 +167,7 @@ def categories(grid: Grid, texts: Texts, coded: bool) -> pd.Categorical:
     def spelled(value: str) -> str:
         if value in missing or (coded and value.lower() in NO_NUMBER):
             return ""
-        if value in ("TRUE", "true", "FALSE", "false"):
-            return value.capitalize()
-        return canonical_code(value, decimal) if coded else unicodedata.normalize("NFC", value)
+        return canonical_code(usual_spelling(value), decimal) if coded else usual_spelling(value)
 
     values = list(map(spelled, texts.values))
     names = sorted(set(values) - {""})

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from mfsknn.files.grid import Block, Grid, Texts, quote
+from mfsknn.files.grid import Block, Grid, Texts, quote, strip
 from mfsknn.files.numbers import canonical_code, is_number
 
 NO_LABEL = frozenset({"", "?"})
 
 
 def _composed(label: str) -> str:
-    return unicodedata.normalize("NFC", label)
+    return unicodedata.normalize("NFC", strip(label))  # Labels from Python may be padded.
 
 
 def _by_value(label: str) -> str:

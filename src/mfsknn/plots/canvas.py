@@ -8,16 +8,15 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from mfsknn.evaluation.score_names import score_name
 from mfsknn.models.model import Model
 from mfsknn.plots.text import literal, shortened
-from mfsknn.tuning.scoring import SCORINGS
 
 Target = Axes | Figure | None
 
 WIDTH = 7.5  # inches
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#666666"
-_SCORES = {"balanced_accuracy": "balanced accuracy", "brier": "negative Brier score", "auc": "AUC"}
 
 
 def axes_of(target: Target, height: float = 3.4, grid: Any = "y") -> Axes:
@@ -62,9 +61,7 @@ def model_of(source: Any) -> Model | None:
 
 def name_score(axis: Axis, kind: str, model: Model | None) -> None:
     """Label an axis with the score that the model is tuned by."""
-    name = "score" if model is None else _SCORES.get(SCORINGS[model.settings.scoring], "accuracy")
-    if model is not None and name == "accuracy" and model.settings.class_prior is not None:
-        name = "class-weighted accuracy"
+    name = "score" if model is None else score_name(model)
     axis.set_label_text(f"{kind} {name}")
     if name.endswith("accuracy"):
         show_percent(axis)

@@ -1,6 +1,5 @@
 """Users' labels and column names as Matplotlib text."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -8,14 +7,9 @@ from typing import Any
 
 from matplotlib import font_manager, rcParams
 
+from mfsknn.escaping import on_one_line
+
 _WIDEST = 28
-# What XML or UTF-8 can't hold, control codes, and the marks that reverse the direction of text.
-_UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def spelled_out(text: str) -> str:
-    """With characters that can't be shown written as in \\x1b."""
-    return _UNSHOWABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def width_of(text: str) -> int:
@@ -27,7 +21,7 @@ def shortened(names: Iterable[Any]) -> list[str]:
     """Long names lose their middles; any that then look alike are numbered."""
     labels, seen = [], Counter[str]()
     for name in names:
-        label = spelled_out(str(name))
+        label = on_one_line(str(name))
         if width_of(label) > _WIDEST:
             half = (_WIDEST - 1) * len(label) // (2 * width_of(label))
             label = f"{label[:half]}…{label[-half:]}"

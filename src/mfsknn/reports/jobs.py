@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from scipy.special import betaincinv
-
 from mfsknn import plots
 from mfsknn.evaluation.comparison import Comparison
 from mfsknn.evaluation.crossvalidation import Evaluation
-from mfsknn.evaluation.errors import Confusion
+from mfsknn.evaluation.errors import Confusion, exact_interval
 from mfsknn.models.ensemble import Ensemble
 from mfsknn.models.left_out import can_leave_out
 from mfsknn.models.model import Model
@@ -30,7 +28,8 @@ def model_report(account: Account, model: Any, confusion: Confusion | None = Non
     if confusion is not None and confusion.rows:
         wrong = f"{confusion.errors:,} of {confusion.rows:,} wrong"
         majority_error = confusion.majority_error(str(fitted.classes[fitted.space.class_counts.argmax()]))
-        page.headlines = _headlines(confusion.error_rate, wrong, exact_interval(confusion), majority_error, confusion)
+        interval = exact_interval(confusion.errors, confusion.rows)
+        page.headlines = _headlines(confusion.error_rate, wrong, interval, majority_error, confusion)
         page.results = _by_class(confusion, "The test rows")
     return page.html()
 
@@ -71,13 +70,6 @@ def comparison_report(account: Account, comparison: Comparison) -> str:
     return Page("Comparison of modes", account, headlines, results).html()
 
 
-def exact_interval(confusion: Confusion) -> tuple[float, float]:
-    """Clopper and Pearson's 95% interval for the error rate on independent rows."""
-    wrong, right = confusion.errors, confusion.rows - confusion.errors
-    low = float(betaincinv(wrong, right + 1, 0.025)) if wrong else 0.0
-    return low, float(betaincinv(wrong + 1, right, 0.975)) if right else 1.0
-
-
 def _model_plots(model: Model, groups: Any) -> Iterator[Plot]:
     results, voter = model.fit.results, model.fit.voter
     if any(results.get("n_rows", [])):
@@ -100,7 +92,7 @@ def _model_plots(model: Model, groups: Any) -> Iterator[Plot]:
 def _evaluation_headlines(evaluation: Evaluation, name: str) -> list[Headline]:
     error, confusion = evaluation.error, evaluation.confusion
     detail = f"mean of {error.folds:,} splits" if error.folds > 1 else "on one split"
-    interval = error.interval or exact_interval(confusion)
+    interval = error.interval or exact_interval(confusion.errors, confusion.rows)
     return _headlines(error.mean, detail, interval, evaluation.majority_error, confusion, name)
 
 

@@ -12,7 +12,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from mfsknn import __version__
-from mfsknn.plots.text import spelled_out
+from mfsknn.escaping import on_one_line
 
 # Text stays text, so the browser draws it in any script. The salt makes the same plot the same bytes.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "mfsknn"}
@@ -66,7 +66,7 @@ class Page:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        environment.filters["text"] = spelled_out
+        environment.filters["text"] = on_one_line
         return environment.get_template("page.html").render(vars(self), version=__version__)
 
 
