@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 from matplotlib import pyplot
 
-PAGES = ["docs/tutorial.md", "docs/explaining.md", "examples/README.md"]
+MANUAL = ["tutorial", "explaining", "command-line", "python", "saved-models", "files"]
+PAGES = [*(f"docs/{name}.md" for name in MANUAL), "examples/README.md"]
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
