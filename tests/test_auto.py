@@ -58,7 +58,7 @@ def naive_probabilities(model, queries, allowed=None):
 def test_votes_are_those_of_the_nearest_rows(seed):
     table = make_table(seed, 120, 40, 6)
     model = fitted(table, class_prior=[None, "balanced"][seed % 2])
-    poll, queries = model._model.poll(), model._model.schema.encode(table.test)
+    poll, queries = model._model.poll(), model._model.encode(table.test)
     shares = naive_probabilities(model, queries)
     probabilities = model.predict_proba(table.test)
     np.testing.assert_allclose(probabilities, shares * poll.weights / (shares @ poll.weights)[:, None], atol=2e-9)

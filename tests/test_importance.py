@@ -17,6 +17,7 @@ from mfsknn.models.mode import Fit
 from mfsknn.models.model import Model
 from mfsknn.models.neighbours import KNN
 from mfsknn.models.settings import Settings
+from mfsknn.storage import load_model, save_model
 
 
 def train(X, y, size=0.5, members=40, groups=None, **keywords):
@@ -103,7 +104,7 @@ def test_a_column_that_only_identifies_the_group_earns_nothing(either_method):
     X = np.column_stack([groups, random.normal(size=500) + y])
     model = train(X, y, size=1, groups=groups, categorical_features=[0])
     assert column_importances(model, np.arange(500))[0] > 0.5
-    assert column_importances(model, groups)[0] == 0
+    assert column_importances(model, groups)[0] == column_importances(model)[0] == 0
     assert scores_by_members(model, groups).scores.max() < 0.75 < scores_by_members(model, np.arange(500)).scores.max()
 
 
@@ -161,3 +162,16 @@ def test_the_noise_columns_of_waveform_come_last(data_folder):
     cells = np.loadtxt(data_folder / "waveform-noise.data.gz", delimiter=",")
     shares = column_importances(train(cells[:, :-1], cells[:, -1], size="auto", members=100))
     assert shares[1:20].min() > shares[21:].max()  # all three waves are 0 in columns 0 and 20
+
+
+def test_a_model_keeps_its_groups_through_updates_and_saving(tmp_path):
+    random = np.random.default_rng(0)
+    groups = random.permutation(np.repeat(np.arange(40), 5))
+    X, y = random.normal(size=(40, 3))[groups], random.integers(0, 2, 40)[groups]
+    model = train(X, y, groups=groups)
+    model.remove([3, 50])
+    model.add(X[:2] + 1, y[:2])
+    save_model(model, tmp_path / "model")
+    expected = scores_by_members(model, [*np.delete(groups, [3, 50]), -1, -2]).scores
+    np.testing.assert_allclose(scores_by_members(load_model(tmp_path / "model")).scores, expected)
+    assert expected[-1] < 0.8

@@ -136,7 +136,7 @@ def test_a_lie_is_found_before_any_kernel_runs(part, place, lie, message, path, 
     else:
         arrays[part][place] = lie
     write_archive(path, header, arrays)
-    monkeypatch.setattr(reading, "restored_space", lambda *_: pytest.fail("the rows reached a kernel"))
+    monkeypatch.setattr(reading, "Space", lambda *_: pytest.fail("the rows reached a kernel"))
     assert_refused(path, message)
 
 

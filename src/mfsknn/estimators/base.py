@@ -176,6 +176,6 @@ class EnsembleClassifier(NearestNeighbourClassifier):
     def column_importances(self, groups: Any = None) -> Array:
         """Each column's part in getting left-out training rows right; a method, because it takes time.
 
-        `groups`, one for each of `row_ids_`, leaves out a row's whole group.
+        A row's whole group is left out: of `groups`, one for each of `row_ids_`, or else of those given to `fit`.
         """
         return column_importances(self._running(), groups)

@@ -36,9 +36,7 @@ def answer(model: Model, table: Any, with_probabilities: bool) -> Answers:
     """Labels alone come sooner, since a vote may then stop once its leader can't be caught."""
     voter = model.fit.voter
     if isinstance(voter, Ensemble) and voter.confidence is not None:
-        blocks = model.poll().ask(
-            _Counting(voter), np.zeros(1, np.int64), model.schema.encode(table), None, "Predicting"
-        )
+        blocks = model.poll().ask(_Counting(voter), np.zeros(1, np.int64), model.encode(table), None, "Predicting")
         rows = np.empty((len(table), len(model.classes) + 1))
         for block, answers in blocks:
             rows[block] = answers[0]

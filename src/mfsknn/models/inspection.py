@@ -12,7 +12,7 @@ from mfsknn.search import Array
 
 
 def members_consulted(model: Model, table: Any) -> Array:
-    poll, values = model.poll(), model.schema.encode(table)
+    poll, values = model.poll(), model.encode(table)
     counts = np.empty(len(values), np.int64)
     for block, queries in poll.blocks(values, None, len(model.classes)):
         counts[block] = cast(Ensemble, model.fit.voter).vote(poll, queries)[1]
@@ -26,7 +26,7 @@ def kneighbors(model: Model, table: Any, k: int) -> tuple[Array, Array]:
         order = np.argsort(model.ids)
         values, skips = model.space.values[order], np.column_stack([order, order + 1])
     else:
-        values = model.schema.encode(table)
+        values = model.encode(table)
     k = check_count("n_neighbors, at most the training rows,", k, 1, model.space.count - (table is None))
     distances, ids = np.empty((len(values), k)), np.empty((len(values), k), np.int64)
     for block, queries in poll.blocks(values, skips, k):

@@ -15,7 +15,15 @@ from mfsknn.tuning.poll import Poll, Voter
 
 
 def can_leave_out(model: Model, groups: Any) -> bool:
-    return (model.space.count if groups is None else len(encode_labels(groups, model.space.count, "groups")[0])) > 1
+    codes = _group_codes(model, groups)
+    return (model.space.count if codes is None else len(np.unique(codes))) > 1
+
+
+def _group_codes(model: Model, groups: Any) -> Array | None:
+    """By row of the model's space: of `groups`, which are in order of id, or else of those that it was fitted with."""
+    if groups is None:
+        return model.register.groups
+    return encode_labels(groups, model.space.count, "groups")[1][np.argsort(np.argsort(model.ids))]
 
 
 def _dealt(groups: Array, labels: Array, most: int) -> Array:
@@ -44,9 +52,7 @@ class LeftOut:
         """
         if not can_leave_out(model, groups):
             raise ValueError("No row can be left out: that needs at least two rows, in different groups.")
-        poll, space, codes = model.poll(), model.space, None
-        if groups is not None:
-            codes = encode_labels(groups, space.count, "groups")[1][np.argsort(np.argsort(model.ids))]
+        poll, space, codes = model.poll(), model.space, _group_codes(model, groups)
         order = content_order(space.values, space.labels, model.seed, codes)
         # Without groups, each row is a group of its own. A group's rows must be a run, to be skipped.
         codes = np.arange(space.count) if codes is None else pd.factorize(codes[order])[0]

@@ -56,9 +56,11 @@ class Model:
         known, codes = _encode_classes(labels, total, None, classes)
         newest = slice(max(0, total - (settings.window or total)), None)
         values, codes = values[newest], codes[newest]
-        register = Register(np.arange(total), total, row_names(names, total)).select(np.arange(total)[newest])
-        if groups is not None:
-            groups = np.unique(encode_labels(groups, total, "groups")[1][newest], return_inverse=True)[1]
+        groups = None if groups is None else encode_labels(groups, total, "groups")[1]
+        register = Register(np.arange(total), total, row_names(names, total), groups)
+        if newest.start:
+            register = register.select(np.arange(total)[newest])
+            groups = None if groups is None else np.unique(groups[newest], return_inverse=True)[1]
         space = Space.fitted(
             values.copy() if newest.start else values, codes, len(known), schema.categorical, settings.scale
         )
@@ -74,12 +76,7 @@ class Model:
         return cls(mode, settings, seed, schema, known, space, fit, register, stream)
 
     def __getstate__(self) -> dict[str, Any]:
-        space = self.space
-        parts = space.values, space.labels, len(self.classes), space.scaling
-        return self.__dict__ | {"schema": self.schema.without_unused(space.values), "space": parts}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, space=restored_space(*state["space"]))
+        return self.__dict__ | {"schema": self.schema.without_unused(self.space.values)}
 
     @property
     def ids(self) -> Array:
@@ -117,15 +114,8 @@ class Model:
         ]
 
     def encode(self, table: Any) -> Array:
-        """Rows to predict. A column that has never had a value has no kind yet, so it may hold text too."""
-        try:
-            return self.schema.encode(table)
-        except ValueError:
-            schema, blank = self.schema, np.flatnonzero(self.space.scaling.blank).tolist()
-            if not blank:
-                raise
-        categories: dict[int, Any] = {position: [] for position in blank} | schema.categories
-        return Schema(schema.width, schema.names, categories, schema.dates).encode(table)
+        """Rows to predict."""
+        return self.schema.encode(table, self.space.scaling.blank)
 
     def _answers(self, values: Array, labels_only: bool) -> Iterator[tuple[slice, Array]]:
         return self.poll(labels_only).ask(Voters([self.fit.voter]), _ONLY, values, None, "Predicting")
@@ -185,7 +175,7 @@ class Model:
         codes = np.concatenate([np.searchsorted(classes, self.classes)[self.space.labels], codes])[staying]
         scaling = Scaling.fit(values, schema.categorical, self.settings.scale, column_extremes(values))
         scaling = scaling if rescaling else self.space.scaling.completed_by(scaling)
-        return restored_space(values, codes, len(classes), scaling), register.select(staying)
+        return Space(values, codes, len(classes), scaling), register.select(staying)
 
     def _first_varies(self, schema: Schema, values: Array) -> bool:
         """Whether these rows give a column its kind, its first value, or its first second value."""
@@ -210,15 +200,6 @@ class Model:
         removed, voter = self.space.values[rows], self.fit.voter
         self.register.remove(len(rows), *remove_rows(self.space, voter, rows))
         self.schema = without_lost_categories(self.schema, voter, self.space.values, removed)
-
-
-def restored_space(values: Array, labels: Array, classes: int, scaling: Scaling) -> Space:
-    """A space is built around its rows, but removals may have left none."""
-    if len(values):
-        return Space(values, labels, classes, scaling)
-    space = Space(np.full((1, values.shape[1]), np.nan), np.zeros(1, np.uint32), classes, scaling)
-    space.remove(np.zeros(1, np.int64))
-    return space
 
 
 def _encode_classes(labels: Any, rows: int, known: Array | None, expected: Any) -> tuple[Array, Array]:

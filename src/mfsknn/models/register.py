@@ -10,48 +10,54 @@ from mfsknn.search import Array
 
 
 class Register:
-    """The id of each row of a `Space`, in its order, and the user's name for it if any row has one.
+    """By row of a `Space`: its id, and where any row has one, the user's name for it and the code of its group.
 
     Like the space, it keeps room to grow and fills gaps from the end, so an update copies only the rows it touches.
     """
 
-    def __init__(self, ids: Array, next_id: int, names: Array | None = None) -> None:
-        self._ids, self._names, self._count, self.next_id = ids, names, len(ids), next_id
+    def __init__(self, ids: Array, next_id: int, names: Array | None = None, groups: Array | None = None) -> None:
+        given = {"ids": ids, "names": names, "groups": groups}
+        self._columns = {name: column for name, column in given.items() if column is not None}
+        self._count, self.next_id = len(ids), next_id
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Register, (self.ids.copy(), self.next_id, self.names)
+        return Register, (self.ids, self.next_id, self.names, self.groups)
 
     @property
     def ids(self) -> Array:
-        return self._ids[: self._count]
+        return self._columns["ids"][: self._count]
 
     @property
     def names(self) -> Array | None:
-        return None if self._names is None else self._names[: self._count]
+        return self._columns["names"][: self._count] if "names" in self._columns else None
+
+    @property
+    def groups(self) -> Array | None:
+        """A row added after the fit is a group of its own, with a negative code."""
+        return self._columns["groups"][: self._count] if "groups" in self._columns else None
 
     def select(self, rows: Array) -> "Register":
         """A copy that holds these rows."""
-        return Register(self.ids[rows], self.next_id, None if self.names is None else self.names[rows])
+        return Register(next_id=self.next_id, **{name: column[rows] for name, column in self._columns.items()})
 
     def add(self, count: int, names: Array | None) -> None:
-        start, stop = self._count, self._count + count
-        if stop > len(self._ids):
-            spare = stop + stop // 4 - start
-            self._ids = np.append(self.ids, np.zeros(spare, np.int64))
-            self._names = None if self.names is None else np.append(self.names, np.full(spare, None))
-        if names is not None and self._names is None:
-            self._names = np.full(len(self._ids), None)
-        self._ids[start:stop] = np.arange(self.next_id, self.next_id + count)
-        if self._names is not None:
-            self._names[start:stop] = names
+        start, stop, ids = self._count, self._count + count, np.arange(self.next_id, self.next_id + count)
+        if names is not None and self.names is None:
+            self._columns["names"] = np.full(start, None)
+        arriving = {"ids": ids, "names": names, "groups": -1 - ids}
+        for name, column in self._columns.items():
+            if stop > len(column) or not column.flags.writeable:
+                column = self._columns[name] = np.append(column[:start], np.empty(count + stop // 4, column.dtype))
+            column[start:stop] = arriving[name]
         self._count, self.next_id = stop, self.next_id + count
 
     def remove(self, count: int, places: Array, sources: Array) -> None:
         """Follow `Space.remove`, which moved the rows at `sources` to `places`."""
-        self._ids[places] = self._ids[sources]
-        if self._names is not None:
-            self._names[places] = self._names[sources]
-            self._names[self._count - count : self._count] = None
+        for name, column in self._columns.items():
+            column = self._columns[name] = np.require(column, requirements=["W"])
+            column[places] = column[sources]
+        if self.names is not None:
+            self.names[self._count - count :] = None
         self._count -= count
 
     def oldest(self, count: int) -> Array:

@@ -182,9 +182,12 @@ def _last_places(scratch: Scratch, entries: int, k: int, inner: int, inner_rows:
 
 @inlined
 def _weight(by_distance: bool, scratch: Scratch, entry: int) -> float:
-    """Relative to the nearest row's, which can't overflow and leaves rows at distance 0 to vote alone."""
+    """Relative to the nearest row's, which can't overflow and leaves rows at distance 0 to vote alone.
+
+    Rounded to a grid on which the sum of a few hundred is exact, and so the same whether or not equal rows are merged.
+    """
     distance, nearest = scratch.distances[entry], scratch.distances[0]
-    return nearest / distance if by_distance and distance > nearest else 1.0
+    return np.rint(nearest / distance * 2.0**44) * 2.0**-44 if by_distance and distance > nearest else 1.0
 
 
 def _record_votes(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:

@@ -48,6 +48,8 @@ def _empty_leaves(rows: int, columns: int) -> Array:
 
 def _typical(values: Array) -> Array:
     """A value in the thick of each column: float32 is most precise around it. Any would give the same answers."""
+    if len(values) == 0:  # removals may leave none
+        return np.zeros(values.shape[1])
     sample = np.sort(values[:: max(1, len(values) // 31)], axis=0)
     present = len(sample) - np.isnan(sample).sum(axis=0)
     return sample[present // 2, np.arange(values.shape[1])]

@@ -8,11 +8,11 @@ import numpy as np
 
 from mfsknn.atomic import FilePath
 from mfsknn.models.mode import Fit
-from mfsknn.models.model import Model, restored_space
+from mfsknn.models.model import Model
 from mfsknn.models.register import Register
 from mfsknn.models.settings import SEEDS, Settings, check_count
 from mfsknn.models.stream import Stream
-from mfsknn.search import METRICS, Array
+from mfsknn.search import METRICS, Array, Space
 from mfsknn.storage.archive import UnreadableModel, read_verified, require, unpack
 from mfsknn.storage.values import VOTERS, decode
 from mfsknn.table.labels import check_classes
@@ -55,11 +55,11 @@ def _model(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
     labels = _vector(arrays, "labels", "u4", rows)
     require((labels < len(classes)).all(), "a row has a class that is not listed")
 
-    register = _register(header, _vector(arrays, "ids", "i8", rows))
+    register = _register(header, arrays, rows)
     fit = _fit(header, decode(header["voter"], arrays), VOTERS[type(mode)], width)
     seed, stream, layout = check_count("The seed", header["seed"], 0, SEEDS - 1), _stream(header), header["layout"]
     require(isinstance(layout, dict | None), "its layout is not an object")
-    space = restored_space(values, labels, len(classes), scaling)
+    space = Space(values, labels, len(classes), scaling)
     return Model(mode, settings, seed, schema, classes, space, fit, register, stream, layout)
 
 
@@ -103,12 +103,14 @@ def _check_rows(values: Array, schema: Schema, scaling: Scaling) -> None:
         require((np.isnan(cells) | np.isin(cells, listed)).all(), "a row has a category that is not listed")
 
 
-def _register(header: dict[str, Any], ids: Array) -> Register:
+def _register(header: dict[str, Any], arrays: dict[str, Array], rows: int) -> Register:
+    ids = _vector(arrays, "ids", "i8", rows)
+    groups = _vector(arrays, "groups", "i8", rows) if "groups" in arrays else None
     next_id, names = check_count("The next id", header["next_id"], 1, _MOST_IDS), header["row_names"]
     is_sound = ((ids >= 0) & (ids < next_id)).all() and np.diff(np.sort(ids)).all()
     require(is_sound, "its row ids repeat or are out of range")
     require(names is None or _is_list_of(names, (str, NoneType), len(ids)), "its row names don't match its rows")
-    return Register(ids, next_id, None if names is None else np.array(names, object))
+    return Register(ids, next_id, None if names is None else np.array(names, object), groups)
 
 
 def _fit(header: dict[str, Any], voter: Any, kind: type, width: int) -> Fit:

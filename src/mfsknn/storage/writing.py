@@ -22,6 +22,8 @@ def save_model(model: Model, path: FilePath) -> None:
         "factors": space.scaling.factors,
         "blank": space.scaling.blank,
     }
+    if model.register.groups is not None:
+        arrays["groups"] = model.register.groups
     header = {
         "written_by": f"mfsknn {__version__}",
         "mode": encode(model.mode, arrays),

@@ -49,9 +49,14 @@ class Schema:
     def name_of(self, position: int) -> str:
         return self.names[position] if self.names else f"x{position}"
 
-    def encode(self, table: Any) -> Array:
-        """Rows to predict. A category unseen in training becomes -1."""
+    def encode(self, table: Any, blank: Array) -> Array:
+        """Rows to predict. A category unseen in training becomes -1. A `blank` column may hold anything."""
         columns = self._matching(table)
+        for position in [
+            position for position in columns.others if blank[position] and position not in self.categories
+        ]:
+            columns.values[:, position] = np.nan
+            del columns.others[position]
         return self._fill(columns, {position: columns.categories(position) for position in self.categories})
 
     def extended(self, table: Any, blank: Array) -> tuple["Schema", Array]:
