@@ -261,3 +261,10 @@ def test_a_full_disk_names_the_output_that_failed_and_leaves_no_other(run, flags
 def test_a_mistyped_command_is_not_only_a_missing_file(run):
     assert run.refusal("comapre train species").endswith("did you mean mfs compare?")
     assert "did you mean" not in run.refusal("absent train species")
+
+
+def test_a_test_value_that_differs_from_a_known_one_only_in_case_is_noted(run):
+    Path("shouted").write_text(Path("test").read_text().replace("female", "FEMALE").replace("Dream", "Elsewhere"))
+    (note,) = run.json("train shouted species -knn")["test"]["notes"]
+    assert "'sex', 'FEMALE' looks like the training value 'female'" in note
+    assert run.json("train test species -knn")["test"]["notes"] == []

@@ -69,3 +69,12 @@ def test_text_stays_text():
     assert printable("é\x1b[31m\x9b\u202e") == "é\\x1b[31m\\x9b\\u202e"
     cells = ["=1+1", " @x", "-1.5", "+", "a=b"]
     assert [spreadsheet_safe(cell) for cell in cells] == ["'=1+1", "' @x", "-1.5", "'+", "a=b"]
+
+
+def test_closed_standard_streams_count_as_empty(run, monkeypatch, capsys):
+    for stream in ("stdin", "stdout"):
+        monkeypatch.setattr(sys, stream, None)
+    assert (main(["max", "test"]), main(["max", "-"])) == (0, 1)
+    assert capsys.readouterr().err == "mfs max: standard input is empty\n"
+    sys.stdin.close()
+    sys.stdout.close()

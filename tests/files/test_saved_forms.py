@@ -127,6 +127,22 @@ def test_a_distant_cell_is_refused_only_if_it_has_a_value_and_its_sheet_is_read(
         read_table(path, -1)
 
 
+def test_sparse_arff_is_measured_before_it_is_filled_out(saved):
+    attributes = "".join(f"@attribute a{column} numeric\n" for column in range(20_000))
+    with pytest.raises(ValueError, match="10,001 rows of 20,000 attributes"):
+        read_table(saved(f"@relation sparse\n{attributes}@data\n" + "{1 1}\n" * 10_001), -1)
+
+
+def test_parquet_is_measured_before_it_is_read_whole(saved, monkeypatch):
+    pytest.importorskip("pyarrow")
+    path = saved(pd.DataFrame({"x": np.zeros(10_000), "y": "a"}).to_parquet())
+    layout = read_table(path, "y").layout
+    monkeypatch.setattr(source, "MAX_WHOLE_FILE", 100_000)
+    with pytest.raises(ValueError, match="read whole"):
+        read_table(path, "y")
+    assert sum(chunk.rows for chunk in read_chunks(path, like=layout, rows=4000)) == 10_000
+
+
 def test_standard_input(saved, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMS["gzip"])))
     pd.testing.assert_frame_equal(read_table("-", -1).X, FRAME)

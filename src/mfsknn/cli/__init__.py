@@ -44,6 +44,9 @@ def _run(program: str, name: str, words: list[str]) -> None:
 
 def _guarded(program: str, name: str, words: list[str]) -> int:
     """Run a command. What a user can cause ends in a message and an exit status, never in a traceback."""
+    for stream, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, stream) is None:  # The program was started with it closed.
+            setattr(sys, stream, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         # What is piped or saved must read back, whatever the locale; a terminal gets what it can show.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")

@@ -46,6 +46,7 @@ class Tally:
     header: bool = False
     notes: list[str] = field(default_factory=list)
     may_hold_labels: bool = False  # it has further columns, and none is known to be the class
+    near_misses: dict[str, str] = field(default_factory=dict)
     rows: int = 0
     confusion: Confusion = field(default_factory=Confusion)
     unknown: set[str] = field(default_factory=set)
@@ -91,6 +92,7 @@ class Tally:
 @contextmanager
 def classified(arguments: Namespace, model: "Model", chunks: Iterable["Table"]) -> Iterator[Tally]:
     """The output files take their places when the block ends, so a failure inside it leaves none."""
+    from mfsknn.cli.spelling import near_misses
     from mfsknn.evaluation.answers import answer
     from mfsknn.files import match_labels
 
@@ -113,7 +115,9 @@ def classified(arguments: Namespace, model: "Model", chunks: Iterable["Table"]) 
                 tally.unknown.update(unknown)
             if answers.members is not None:
                 tally.members.update(answers.members.tolist())
-            tally.name, tally.header, tally.notes = chunk.name, chunk.header, chunk.notes
+            tally.name, tally.header = chunk.name, chunk.header
+            tally.near_misses |= near_misses(chunk, model)
+            tally.notes = [*chunk.notes, *tally.near_misses.values()]
             tally.may_hold_labels = chunk.layout.class_column is None and bool(chunk.ignored)
             tally.rows += chunk.rows
         output.flush()  # A full disk must show before the other file takes its place.

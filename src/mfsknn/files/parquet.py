@@ -8,6 +8,7 @@ import numpy as np
 
 from mfsknn.files.grid import Block, Cells, Grid, Texts, strip
 from mfsknn.files.options import Options
+from mfsknn.files.source import check_size
 
 
 class ParquetGrid(Grid):
@@ -38,6 +39,8 @@ class ParquetGrid(Grid):
 
     def blocks(self, as_text: Collection[int], rows: int | None) -> Iterator[Block]:
         start = 0
+        if not rows:  # A long run of one value takes no room in the file.
+            check_size(8 * self._file.metadata.num_rows * self.width, self.name)
         with self._explained():
             for batch in self._file.iter_batches(rows) if rows else [self._file.read()]:
                 if batch.num_rows:

@@ -1,7 +1,7 @@
 """Refusing a sheet with a stray cell far from its table.
 
-Calamine allocates the whole rectangle around a sheet's values, and ends the process if that fails. The size that a
-sheet declares is no guide, since it also covers cells that only have a format.
+Calamine allocates the whole rectangle around a sheet's values, up to gigabytes, and ends the process if that fails.
+The size that a sheet declares is no guide, since it also covers cells that only have a format.
 """
 
 import re
@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from mfsknn.files.grid import quote
 from mfsknn.files.source import MAX_EXPANSION
 
-HARMLESS_CELLS = 20_000_000
+HARMLESS_CELLS = 5_000_000
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})([0-9]{1,18})["'][^<>]*+(?<!/)>(?!</)""")
 _LINKS = "xl/_rels/workbook.xml.rels"
 

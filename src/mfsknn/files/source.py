@@ -36,9 +36,7 @@ def open_bytes(source: Source) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         stream: IO[bytes] = sys.stdin.buffer if source == "-" else stack.enter_context(open(source, "rb"))
         if source == "-" or not os.path.isfile(source):
-            copy = stack.enter_context(tempfile.TemporaryFile())
-            copy.writelines(_pieces(stream, name))
-            stream = copy
+            stream = stack.enter_context(_copied(stream, name))
         if read_start(stream, 2) == b"\x1f\x8b":
             stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb")))
         try:
@@ -47,6 +45,19 @@ def open_bytes(source: Source) -> Iterator[IO[bytes]]:
             raise ValueError(f"{name} is a damaged or incomplete gzip file ({error}); copy it again") from None
         except UnicodeDecodeError:
             raise ValueError(f"{name} is not in one text encoding throughout; save it as UTF-8") from None
+
+
+def _copied(stream: IO[bytes], name: str) -> IO[bytes]:
+    try:
+        with ExitStack() as stack:
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            copy.writelines(_pieces(stream, name))
+            copy.flush()
+            stack.pop_all()
+            return copy
+    except OSError as error:
+        where = f"while copying it to {tempfile.gettempdir()}; name a file instead, or set TMPDIR"
+        raise OSError(error.errno, f"{error.strerror} {where}", name) from None
 
 
 def read_start(stream: IO[bytes], size: int) -> bytes:
@@ -61,14 +72,14 @@ def read_whole(stream: IO[bytes], name: str) -> memoryview:
     if isinstance(stream, io.BytesIO):
         return memoryview(stream.getvalue())
     size = os.fstat(stream.fileno()).st_size
-    _check_size(size, name)
+    check_size(size, name)
     if not isinstance(stream, gzip.GzipFile):
         # Copying a large file would take a quarter as long as parsing it.
         return memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if size > _PIECE else stream.read())
     content = bytearray()
     for piece in _pieces(stream, name):
         content += piece
-        _check_size(len(content), name)
+        check_size(len(content), name)
     return memoryview(content)
 
 
@@ -102,7 +113,7 @@ def encoding_of(stream: IO[bytes], name: str) -> str:
     return match.encoding
 
 
-def _check_size(size: int, name: str) -> None:
+def check_size(size: int, name: str) -> None:
     if size > MAX_WHOLE_FILE:
         raise ValueError(f"{name} holds over {MAX_WHOLE_FILE >> 30} GiB, the limit for a file that is read whole")
 

@@ -9,6 +9,7 @@ import numpy as np
 from mfsknn.files.grid import Block, Grid, Texts, strip
 from mfsknn.files.options import Options
 
+MAX_CELLS = 200_000_000  # Sparse rows are filled out, so a small file can ask for any amount of memory.
 ARFF_START = re.compile(r"\ufeff?(?:\s*+%[^\r\n]*+)*+\s*+@relation\b", re.IGNORECASE)
 _SIMPLE_TYPE = re.compile(
     r"""(\s*@attribute\s+(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{]+)\s+)(numeric|real|integer|date)\b.*""",
@@ -25,6 +26,9 @@ class ArffGrid(Grid):
         self._declarations = [line for line in lines[:data] if line.startswith("@")]
         self._lines = [at for at, line in enumerate(lines[data:], data + 1) if line and not line.startswith("%")]
         attributes = [at for at, line in enumerate(lines[:data]) if line.lower().startswith("@attribute")]
+        if len(self._lines) * len(attributes) > MAX_CELLS:
+            shape = f"{len(self._lines):,} rows of {len(attributes):,} attributes"
+            raise ValueError(f"{name} has {shape}; the limit for ARFF is {MAX_CELLS:,} cells, zeros included")
         for at in range(data):
             lines[at] = lines[at].replace("\t", " ")
         # liac-arff has no dates and cuts the fraction off an "integer", so it is asked for the values as text.
