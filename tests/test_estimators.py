@@ -135,6 +135,28 @@ def test_unseen_categories_equal_nothing_and_codes_match_across_types():
     assert model.predict(pd.DataFrame({"code": [7.0]})) == model.predict(pd.DataFrame({"code": ["7"]})) == 2
 
 
+def test_codes_in_an_array_of_strings_keep_their_spelling_in_any_batch():
+    rows = np.array([["01"], ["1.50"], ["A"], ["A"]])
+    model = KNNClassifier().fit(rows, list("pqrr"))
+    assert [model.predict(row[None])[0] for row in rows] == model.predict(rows).tolist() == list("pqrr")
+
+
+def test_a_category_is_the_same_in_either_precision():
+    model = KNNClassifier(categorical_features="all").fit(np.array([[0.1], [0.2], [0.2]], np.float32), [0, 1, 1])
+    assert model.predict([[0.1]]) == 0
+
+
+def test_dates_and_numbers_are_not_taken_for_each_other():
+    dates, numbers = (
+        pd.DataFrame({"day": pd.period_range("2020-01-01", periods=2)}),
+        pd.DataFrame({"day": [20200101, 2]}),
+    )
+    for train, test in ((dates, numbers), (numbers, dates)):
+        with pytest.raises(ValueError, match="in training, but has"):
+            KNNClassifier().fit(train, [0, 1]).predict(test)
+    assert KNNClassifier().fit(dates, [0, 1]).predict(pd.DataFrame({"day": [pd.Timestamp(2021, 1, 1)]})) == 1
+
+
 def test_a_fit_keeps_its_own_copy_of_the_rows():
     rows, labels = np.array([[0.0], [1.0]]), np.array([0, 1], np.uint32)
     model = KNNClassifier().fit(rows, labels)

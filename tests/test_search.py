@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import reference
-from tables import KINDS, PLAIN_KINDS, make_table
+from tables import KINDS, PLAIN_KINDS, Table, make_table
 
 from mfsknn.search import METRICS, VOTE, Engine, Members, Space, forest
 from mfsknn.table.scaling import SCALES
@@ -121,6 +121,22 @@ def test_a_tree_too_large_for_the_cache_finds_what_the_scan_finds():
         engine.neighbours(space, space.queries(table.test), member, "euclidean", 3, ids) for engine in ENGINES[:2]
     )
     np.testing.assert_array_equal(by_tree, by_scan)
+
+
+@pytest.mark.parametrize("closeness", [0, 1e-13, 1e-10, 1e-8, 3e-5, 1e-4, 3e-4])
+@pytest.mark.parametrize("side", ["train", "test", "beyond"])
+def test_chebyshev_rows_just_off_the_plateau(side, closeness):
+    random = np.random.default_rng(0)
+    cells = random.integers(0, 2, (400, 11)).astype(float)
+    moved = (random.random(cells.shape) < 0.3) & ((np.arange(400) < 300) == (side == "train"))[:, None]
+    cells += moved * (1 - 2 * cells) * (-closeness if side == "beyond" else closeness)
+    table = Table(cells[:300], random.integers(0, 3, 300), cells[300:], np.zeros(11, bool), 3)
+    gaps = reference.differences(table.train, table.test, table.categorical, np.ones(11))
+    by_row = [reference.row_shares(reference.distances(gaps, "chebyshev"), k) for k in (1, 4)]
+    space, member = space_of(table), Members(np.arange(11)[None])
+    for engine in ENGINES:
+        shares, _ = engine.shares(space, space.queries(table.test), member, "chebyshev", [1, 4], False)
+        np.testing.assert_allclose(shares, reference.class_shares(np.array(by_row), table.labels, 3), atol=1e-12)
 
 
 def test_kept_trees_stay_under_the_budget(monkeypatch):

@@ -52,8 +52,9 @@ def test_ctrl_c_stops_a_search_in_the_middle_of_a_kernel(n_jobs, monkeypatch):
         tasks.append(task)
         if task.chosen[0] == 0:
             threading.Timer(0.02, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
-        search(task, *arguments)
+        turn = search(task, *arguments)
         finished.release()
+        return turn
 
     with monkeypatch.context() as patch:
         patch.setattr(planner, "search", interrupted_search)
@@ -62,6 +63,24 @@ def test_ctrl_c_stops_a_search_in_the_middle_of_a_kernel(n_jobs, monkeypatch):
         assert all(finished.acquire(timeout=60) for _ in tasks)
     assert sum(task.answered.sum() for task in tasks) < 80_000
     np.testing.assert_array_equal(model.predict(np.eye(50)), expected)
+
+
+@pytest.mark.parametrize("algorithm", ["scan", "tree"])
+def test_a_search_that_outlasts_its_estimate_pauses_and_goes_on(algorithm, monkeypatch):
+    table = make_table(2, 3000, 150, 4, kinds=("smooth",))
+    far = table.test + np.array([1e8, 0, 0, 0])  # float32 can rule out no row
+    model = MFSClassifier(3, 4, replace=False, algorithm=algorithm, n_jobs=1).fit(table.train, table.labels)
+    expected, pauses, search = model.predict_proba(far), [], planner.search
+
+    def watched_search(task, *arguments):
+        turn = search(task, *arguments)
+        pauses.append(turn < len(task.members))
+        return turn
+
+    monkeypatch.setattr(planner, "search", watched_search)
+    monkeypatch.setattr(planner, "STINT", 2e6)
+    np.testing.assert_array_equal(model.predict_proba(far), expected)
+    assert sum(pauses) >= 3
 
 
 def test_an_error_in_one_thread_reaches_the_caller_and_stops_the_rest():

@@ -166,6 +166,17 @@ def test_a_group_never_vouches_for_itself(estimator, cv):
     assert estimator.set_params(cv=cv).fit(rows, labels, groups).cv_results_["mean_test_score"].max() < 0.7
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_auc_ranks_the_same_ties_by_every_method(seed):
+    table = make_table(seed, 200, 1, 4, kinds=("grid", "tenths"))
+    for model in (SequentialNNClassifier(class_prior="balanced"), KNNClassifier([3, 9], "distance")):
+        auto, tree = (
+            model.set_params(scoring="auc", algorithm=algorithm).fit(table.train, table.labels).cv_results_
+            for algorithm in ("auto", "tree")
+        )
+        np.testing.assert_array_equal(auto["mean_test_score"], tree["mean_test_score"])
+
+
 def test_a_splitter_that_ignores_groups_is_refused():
     with pytest.raises(ValueError, match="both sides"):
         KNNClassifier([1, 2], cv=KFold(2)).fit(np.arange(12.0)[:, None], [0, 1] * 6, groups=[0, 1, 2] * 4)

@@ -105,9 +105,13 @@ class Updates(RuleBasedStateMachine):
         self._keep(slice(-(self.model.window or len(self.ids)), None))
         now = reference.spreads_of(self.rows, self.scale)
         if refitted:
-            self.spreads = now
-        else:
-            self.spreads = np.where((self.spreads > 0) | np.isnan(now), self.spreads, now)
+            self.spreads, self.needed = now, np.zeros(6, int)
+            return
+        arrived = (~np.isnan(rows)).sum(axis=0)
+        self.needed[~(self.spreads > 0) & (now > 0) & ~CATEGORICAL] = 30
+        self.spreads = np.where((self.spreads > 0) | np.isnan(now), self.spreads, now)
+        self.spreads = np.where((self.needed > 0) & (arrived > 0) & (now > 0), now, self.spreads)
+        self.needed -= arrived
 
     def _keep(self, which):
         self.rows, self.labels, self.ids = self.rows[which], self.labels[which], self.ids[which]
@@ -306,3 +310,14 @@ def test_an_update_allocates_less_than_a_copy_of_the_ids_and_keeps_nothing():
         tracemalloc.stop()
     assert kept < 50_000
     assert peak < model.ids.nbytes
+
+
+def test_a_late_column_is_not_scaled_by_its_first_tiny_step():
+    random = np.random.default_rng(0)
+    signal, noise = random.random(400), np.append(np.zeros(100), [1e-4, *random.random(299)])
+    rows, labels = np.column_stack([signal, noise]), signal > 0.5
+    model = KNNClassifier().fit(rows[:100], labels[:100])
+    for row in range(100, 200):
+        model.partial_fit(rows[row : row + 1], labels[row : row + 1])
+    assert model._model.space.scaling.factors[1] == 1 / noise[:130].max()
+    assert model.score(rows[200:], labels[200:]) > 0.9

@@ -1,7 +1,7 @@
 """A fitted classifier of any mode: its rows, their ids, and the voter that was chosen for them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from mfsknn.models.following import add_rows, remove_rows, without_lost_categori
 from mfsknn.models.mode import Fit, Mode
 from mfsknn.models.register import Register, row_names
 from mfsknn.models.settings import Settings, UnsavedSplits
-from mfsknn.models.stream import FEWEST_TO_SETTLE, SETTLES_AT, Stream, is_enough
+from mfsknn.models.stream import FEWEST_TO_SETTLE, SETTLES_AT, Stream, is_enough, still_settling
 from mfsknn.search import Array, Space
 from mfsknn.table.labels import check_classes, encode_labels, merge_classes
 from mfsknn.table.scaling import Scaling, column_extremes
@@ -36,6 +36,8 @@ class Model:
     register: Register
     stream: Stream | None = None  # None if scaling and tuning stay as fitted, whatever rows come
     layout: dict[str, Any] | None = None  # how the training file was read, as JSON; only carried along
+    # Columns that first varied after the fit, and how many more values each needs before its scale is settled.
+    settling: dict[int, int] = field(default_factory=dict)
 
     @classmethod
     def train(
@@ -147,13 +149,16 @@ class Model:
             stream = stream.meeting(class_counts, first)
         refitting = stream is not None and stream.refit_at is not None and first + count >= stream.refit_at
 
-        if refitting or known is not self.classes or self._first_varies(schema, values):
+        if refitting or known is not self.classes or self._changes_scaling(schema, values):
             self.settings.wanted_shares(known)  # raises if a new class has no share
             space, register = self._rebuilt(schema, known, values, codes, names, refitting)
             if refitting and stream is not None:
                 stream = stream.refitted(space.class_counts, register.next_id, window)
                 self.fit = _tune(self.mode, self.settings, self.seed, known, space, None, provisional=True)
             self.schema = without_lost_categories(schema, self.fit.voter, space.values)
+            self.settling = (
+                {} if refitting else still_settling(self.settling, self.space.scaling, space.scaling, values)
+            )
             self.classes, self.space, self.register = known, space, register
         else:
             add_rows(self.space, self.fit.voter, values, codes)
@@ -168,18 +173,19 @@ class Model:
         self, schema: Schema, classes: Array, values: Array, codes: Array, names: Array | None, rescaling: bool
     ) -> tuple[Space, Register]:
         """A new table of the rows held and these, oldest first: for the rare update that changes codes or scaling."""
+        settling = [column for column in self.settling if not np.isnan(values[:, column]).all()]
         register = self.register.select(np.arange(self.space.count))
         register.add(len(values), names)
         staying = np.argsort(register.ids)[-(self.settings.window or len(register.ids)) :]
         values = np.concatenate([self.space.values, values])[staying]
         codes = np.concatenate([np.searchsorted(classes, self.classes)[self.space.labels], codes])[staying]
         scaling = Scaling.fit(values, schema.categorical, self.settings.scale, column_extremes(values))
-        scaling = scaling if rescaling else self.space.scaling.completed_by(scaling)
+        scaling = scaling if rescaling else self.space.scaling.completed_by(scaling, settling)
         return Space(values, codes, len(classes), scaling), register.select(staying)
 
-    def _first_varies(self, schema: Schema, values: Array) -> bool:
-        """Whether these rows give a column its kind, its first value, or its first second value."""
-        if len(schema.categories) > len(self.schema.categories):
+    def _changes_scaling(self, schema: Schema, values: Array) -> bool:
+        """Whether these rows give a column its kind, its first value, its first second value, or one that it awaits."""
+        if len(schema.categories) > len(self.schema.categories) or not np.isnan(values[:, list(self.settling)]).all():
             return True
         scaling = self.space.scaling
         waiting = np.flatnonzero(scaling.blank | (scaling.factors == 0))

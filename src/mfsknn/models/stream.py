@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mfsknn.search import Array
+from mfsknn.table.scaling import Scaling
 
 FEWEST_TO_SETTLE = 20  # a fit on fewer rows is the start of a stream
 SETTLES_AT = 500
+COLUMN_SETTLES_AT = 30  # values from its first variation on: the range of the first two could be any size
 _ESTABLISHED = 10  # rows from which a class has a say in tuning
 
 
@@ -17,6 +19,13 @@ def _established(class_counts: Array) -> int:
 
 def is_enough(class_counts: Array, rows: int, window: int | None) -> bool:
     return bool(class_counts.sum() >= min(rows, window or rows) and np.count_nonzero(class_counts) > 1)
+
+
+def still_settling(settling: dict[int, int], before: Scaling, after: Scaling, arrived: Array) -> dict[int, int]:
+    """By column, how many more values it needs, now that these rows have arrived."""
+    varying = np.flatnonzero((before.factors == 0) & (after.factors > 0) & ~after.categorical).tolist()
+    needed, counts = dict.fromkeys(varying, COLUMN_SETTLES_AT) | settling, (~np.isnan(arrived)).sum(axis=0).tolist()
+    return {column: count - counts[column] for column, count in needed.items() if count > counts[column]}
 
 
 @dataclass(frozen=True)

@@ -138,9 +138,8 @@ def _measure_exactly(shortlist: Shortlist, scratch: Scratch, kept: int) -> int:
 
 
 @inlined
-def _sorted_entries(shortlist: Shortlist, scratch: Scratch, kept: int) -> int:
-    """Exact distances, nearest first. A Shell sort needs no memory and is quick on the long runs that ties make."""
-    entries = _measure_exactly(shortlist, scratch, kept)
+def _sort(scratch: Scratch, entries: int) -> None:
+    """Nearest first. A Shell sort needs no memory and is quick on the long runs that ties make."""
     distances, found, counts, labels = scratch.distances, scratch.found, scratch.counts, scratch.labels
     gap = unsigned(1)
     while gap * unsigned(9) < entries:
@@ -156,7 +155,6 @@ def _sorted_entries(shortlist: Shortlist, scratch: Scratch, kept: int) -> int:
                 to = source
             distances[to], found[to], counts[to], labels[to] = held
         gap //= unsigned(3)
-    return entries
 
 
 @inlined
@@ -181,6 +179,23 @@ def _last_places(scratch: Scratch, entries: int, k: int, inner: int, inner_rows:
 
 
 @inlined
+def _sorted_entries(shortlist: Shortlist, scratch: Scratch, kept: int) -> int:
+    """Exact distances, nearest first. Of a long list, a sorted part rules out most of the rest."""
+    entries, part = _measure_exactly(shortlist, scratch, kept), 4 * shortlist.measure.k + 64
+    while True:
+        _sort(scratch, min(part, entries))
+        if part >= entries:
+            return entries
+        reach, kept = scratch.distances[shortlist.measure.k - 1] * (1 + TIE), 0
+        for entry in range(entries):
+            if scratch.distances[entry] <= reach:
+                scratch.distances[kept], scratch.found[kept] = scratch.distances[entry], scratch.found[entry]
+                scratch.counts[kept], scratch.labels[kept] = scratch.counts[entry], scratch.labels[entry]
+                kept += 1
+        entries, part = kept, 16 * part
+
+
+@inlined
 def _weight(by_distance: bool, scratch: Scratch, entry: int) -> float:
     """Relative to the nearest row's, which can't overflow and leaves rows at distance 0 to vote alone.
 
@@ -188,6 +203,11 @@ def _weight(by_distance: bool, scratch: Scratch, entry: int) -> float:
     """
     distance, nearest = scratch.distances[entry], scratch.distances[0]
     return np.rint(nearest / distance * 2.0**44) * 2.0**-44 if by_distance and distance > nearest else 1.0
+
+
+@inlined
+def vote_share(part: float, whole: float) -> float:
+    return np.rint(part / whole * VOTE)
 
 
 def _record_votes(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
@@ -207,7 +227,7 @@ def _record_votes(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None:
     for entry in range(entries):
         label = scratch.labels[entry]
         if scratch.tally[label]:
-            vote = signed(scratch.tally[label] / tied * VOTE + 0.5)
+            vote = signed(vote_share(scratch.tally[label], tied))
             add_atomically(answer.votes, (ballot, shortlist.number, label), copies * vote)
             scratch.tally[label] = 0
 
@@ -252,7 +272,7 @@ def _record_credits(answer: Any, shortlist: Shortlist, scratch: Scratch) -> None
         total += scratch.counts[entry] * _weight(answer.by_distance, scratch, entry) * (1.0 if entry < inner else share)
     for entry in range(outer):
         part = _weight(answer.by_distance, scratch, entry) * (1.0 if entry < inner else share) / total
-        credit = signed(part * VOTE + 0.5) * shortlist.subsets.copies[shortlist.member]
+        credit = signed(vote_share(part, 1.0)) * shortlist.subsets.copies[shortlist.member]
         for place in range(*_span(shortlist.points, scratch.found[entry])):
             row = _row_at(shortlist.points, scratch, place)
             if _is_allowed(shortlist, row):

@@ -92,5 +92,5 @@ def widened(measure: Measure, rough: np.float32, slack: np.float32) -> np.float3
     length = unsquared(measure.metric, rough)
     if length >= CLIP / np.float32(4):
         return INFINITY
-    terms = measure.width / 2 if measure.metric == EUCLIDEAN else measure.width
+    terms = 0 if measure.metric == CHEBYSHEV else measure.width / 2 if measure.metric == EUCLIDEAN else measure.width
     return squared(measure.metric, length * np.float32(1 + (terms + 16) * 3 * 2.0**-24) + slack)

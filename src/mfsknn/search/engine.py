@@ -11,6 +11,7 @@ from mfsknn.search.answers import Answer, Credits, Neighbours, Shares, Votes
 from mfsknn.search.layout import METRICS, VOTE, Array
 from mfsknn.search.members import Members
 from mfsknn.search.planner import Plan
+from mfsknn.search.plateau import with_horizons
 from mfsknn.search.space import Queries, Space
 from mfsknn.search.threads import thread_count
 
@@ -32,15 +33,15 @@ class Engine:
     def step_votes(
         self, space: Space, queries: Queries, metric: str, given: Array, changed: Array, adding: bool
     ) -> Array:
-        """The 1-NN vote on `given` with each of `changed` added, or dropped: (changed, queries, classes), unscaled."""
+        """The 1-NN vote on `given` with each of `changed` added, or dropped: (changed, queries, classes), VOTE each."""
         width = len(given) + (1 if adding else -1)
         incremental = stepwise.cycles_per_query(space.count, len(given), len(changed), adding)
         separate = len(changed) * costs.member_guess(space.count, width, len(queries.chosen))
         if self.algorithm == "auto" and incremental < separate:
             code, threads = METRICS.index(metric), thread_count(self.n_jobs)
-            counts = stepwise.stepwise_counts(space, queries, code, given, changed, adding, threads)
+            votes = stepwise.stepwise_votes(space, queries, code, given, changed, adding, threads)
             self.advance(len(changed) * len(queries.chosen))
-            return counts
+            return votes
         repeated = np.broadcast_to(given, (len(changed), len(given)))
         draws = np.column_stack([repeated, changed]) if adding else repeated[repeated != changed[:, None]]
         votes = np.zeros((len(changed), len(queries), len(space.class_counts)), np.int64)
@@ -80,6 +81,4 @@ class Engine:
 
 def _counting(space: Space, queries: Queries, metric: str) -> Queries:
     """Where only classes matter, the many rows that Chebyshev puts at distance 1 can be counted instead of found."""
-    if metric != "chebyshev" or not queries.probes.symbolic.any():
-        return queries
-    return Queries(queries.probes._replace(enclosed=space.encloses(queries.probes.values)), queries.chosen)
+    return with_horizons(space, queries) if metric == "chebyshev" else queries

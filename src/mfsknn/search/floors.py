@@ -53,7 +53,7 @@ def _fill(
     for block in range(floors.shape[2]):
         for query in range(len(chosen)):
             number = chosen[query]
-            cap = np.float32(2 if probes.enclosed[number] else 1)
+            cap = np.float32(2 if probes.horizons[number] < np.inf else 1)
             for part in range(BLOCK // LEAF):
                 leaf = min(block * (BLOCK // LEAF) + part, len(leaves) - 1)
                 for column in range(len(terms)):

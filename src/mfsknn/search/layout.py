@@ -85,7 +85,7 @@ class Probes(NamedTuple):
     leaves: Array
     skips: Array  # int32 (queries, 2): the range of training rows that each may not use
     symbolic: Array  # by column: whether a query or a training row has a symbol in it
-    enclosed: Array  # by query: no training row differs from it by more than 1 in any column
+    horizons: Array  # float32 by query: rows further than this are counted, not found; see plateau.py
 
 
 class Scratch(NamedTuple):
@@ -96,12 +96,13 @@ class Scratch(NamedTuple):
     weights: Array  # what multiplies their coordinates
     tile: Array  # (columns, TILE): the queries' weighted coordinates
     caps: Array  # by lane: the difference of unequal symbols
+    horizons: Array  # by lane
     slacks: Array  # by lane: bound on the absolute error of a float32 distance
     blurs: Array  # by lane: how far `lows` may overstate a distance
     guesses: Array  # by lane: a limit that probably takes in the k nearest
     lows: Array  # (leaves, TILE): the nearest point of each leaf
     rough: Array  # (leaves, LEAF, TILE): every distance, kept where computing one again would cost more; or empty
-    ranked: Array  # (k + 1, TILE): the smallest lows
+    ranked: Array  # (k + 2, TILE): the smallest lows
     listed: Array  # (TILE, leaves): the leaves within the guess; the last column holds how many
     words: Array  # (leaves, words + 1, LEAF): coordinates as bytes, then a term of each point's norm
     tile_words: Array  # the same for the queries

@@ -12,7 +12,6 @@ from mfsknn.search.descent import descend
 from mfsknn.search.distance import column_weight, combine, slack_of, unsquared
 from mfsknn.search.lanes import load, load_atomically, repeated, store, where
 from mfsknn.search.layout import (
-    CHEBYSHEV,
     LEAF,
     MISMATCH,
     TILE,
@@ -27,7 +26,7 @@ from mfsknn.search.layout import (
     Subsets,
 )
 from mfsknn.search.rare import put_back_matches, shortlist_matches, take_out_matches
-from mfsknn.search.scan import bound_leaves, horizon_of, list_leaves, sweep, visit_listed
+from mfsknn.search.scan import bound_leaves, list_leaves, sweep, visit_listed
 
 FEWEST_FOR_A_TILE = max(4, TILE // 8)  # fewer queries visit every leaf one by one
 _RUN = 16  # consecutive queries that are loaded as one vector
@@ -39,6 +38,7 @@ class Task(NamedTuple):
     members: Array
     chosen: Array  # the queries to answer, ascending
     floors: Array  # from `block_floors`
+    stint: float  # work after which to pause, so that a calling thread can see Ctrl-C
     stay_on_tree: bool  # even where scanning its leaves would be quicker
     # A scan gives a member up once the queries left would cost more than `price + rate * queries` on a tree.
     # Empty for never.
@@ -71,10 +71,9 @@ def _prepare_member(
 
 
 @inlined
-def _load_tile(measure: Measure, probes: Probes, chosen: Array, start: int, lanes: int, scratch: Scratch) -> bool:
-    """Fill `tile`, `caps` and `slacks`. Returns whether any of the queries leaves rows out."""
-    skipping = False
-    has_plateau = measure.metric == CHEBYSHEV and measure.plain < measure.width
+def _load_tile(measure: Measure, probes: Probes, chosen: Array, start: int, lanes: int, scratch: Scratch) -> int:
+    """Fill `tile` and what goes by lane. Returns the most rows that one of the queries leaves out."""
+    skipped = 0
     store(scratch.caps, (0,), repeated(1.0, TILE))
     for lane in range(0, TILE, _RUN):
         first = signed(chosen[start + min(lane, lanes - 1)])
@@ -90,8 +89,9 @@ def _load_tile(measure: Measure, probes: Probes, chosen: Array, start: int, lane
                 scratch.tile[position, unsigned(lane + step)] = probes.leaves[leaf, source, offset]
     for lane in range(lanes):
         number = chosen[start + lane]
-        skipping |= probes.skips[number, 0] < probes.skips[number, 1]
-        if has_plateau and probes.enclosed[number]:
+        skipped = max(skipped, probes.skips[number, 1] - probes.skips[number, 0])
+        scratch.horizons[lane] = probes.horizons[number]
+        if probes.horizons[number] < np.inf:
             scratch.caps[lane] = 2
     norms = repeated(0.0, TILE)
     for position in range(measure.width):
@@ -101,7 +101,16 @@ def _load_tile(measure: Measure, probes: Probes, chosen: Array, start: int, lane
     store(scratch.slacks, (0,), norms)
     for lane in range(lanes):
         scratch.slacks[lane] = slack_of(measure, unsquared(measure.metric, scratch.slacks[lane]))
-    return skipping
+    return skipped
+
+
+@inlined
+def _hide_skipped_leaves(probes: Probes, chosen: Array, start: int, lanes: int, scratch: Scratch) -> None:
+    """A large group is often a query's nearest rows, and would spoil every guess. For the table's own leaves."""
+    for lane in range(lanes):
+        number = chosen[start + lane]
+        for leaf in range((probes.skips[number, 0] + LEAF - 1) // LEAF, probes.skips[number, 1] // LEAF):
+            scratch.lows[unsigned(leaf), lane] = np.inf
 
 
 @kernel
@@ -114,9 +123,11 @@ def search(
     probes: Probes,
     scratch: Scratch,
     answer: Answer,
-) -> None:
-    leaves, wanted, has_tree = len(points.fill), len(task.chosen), len(points.boxes) > 0
-    for turn in range(len(task.members)):
+    first_turn: int,
+) -> int:
+    """Returns the turn to go on from, after a pause; or the number of members, when finished or stopped."""
+    leaves, wanted, has_tree, spent = len(points.fill), len(task.chosen), len(points.boxes) > 0, 0.0
+    for turn in range(first_turn, len(task.members)):
         member = task.members[turn]
         measure = _prepare_member(task, subsets, member, points, probes, scratch)
         float_cost = costs.float_scan(task.metric, leaves, measure.width, measure.plain)
@@ -126,11 +137,12 @@ def search(
         use_bytes = len(scratch.words) > 0 and measure.plain == measure.width and byte_cost < float_cost
         step = grid_step(measure, rows, scratch) if use_bytes else np.float32(0)
         point_error = np.float32(-1)  # until the points are packed
-        descending, answered, watched, work, giving_up = has_tree, 0, 0, 0.0, False
+        descending, answered, watched, work, giving_up = has_tree, task.answered[turn], 0, 0.0, False
 
         while answered < wanted and not giving_up:
             lanes = min(TILE, wanted - answered)
-            rank = task.k + _load_tile(measure, probes, task.chosen, answered, lanes, scratch)
+            skipped = _load_tile(measure, probes, task.chosen, answered, lanes, scratch)
+            rank = task.k + min(skipped, 2)  # a run of skipped rows shares at most two leaves with allowed ones
             bounded = not descending and lanes >= FEWEST_FOR_A_TILE and rank <= leaves
             while bounded:
                 if step > 0:
@@ -139,6 +151,8 @@ def search(
                     bound_leaves_by_bytes(measure, rows, points, scratch, step, point_error)
                 else:
                     bound_leaves(measure, points, scratch)
+                if skipped >= LEAF and not has_tree:
+                    _hide_skipped_leaves(probes, task.chosen, answered, lanes, scratch)
                 listed = list_leaves(measure, leaves, scratch, lanes, rank, step)
                 if step == 0 or (listed / lanes - 2 * rank) * visit_cost < float_cost - byte_cost:
                     break
@@ -147,10 +161,13 @@ def search(
             scan_cost = byte_cost if step > 0 else float_cost
             for lane in range(lanes):
                 if load_atomically(task.stop, (0,)):
-                    return
+                    return len(task.members)
+                if spent > task.stint:
+                    task.answered[turn] = answered
+                    return turn
                 number = signed(task.chosen[answered])
                 skip_from, skip_to = signed(probes.skips[number, 0]), signed(probes.skips[number, 1])
-                query = Query(lane, skip_from, skip_to, horizon_of(scratch, lane))
+                query = Query(lane, skip_from, skip_to, scratch.horizons[lane])
                 matches = 0
                 if len(points.point_of):
                     matches = take_out_matches(measure, query, probes.values[number], rare, points, scratch)
@@ -166,11 +183,11 @@ def search(
                 record(answer, shortlist, scratch)
                 put_back_matches(points, scratch, matches)
                 answered += 1
+                cost = visits * visit_cost if descending or bounded else costs.sweep(leaves, measure.width)
+                cost += costs.QUERY + found * entry_cost + (scan_cost if bounded else 0)
+                spent += cost
                 if descending or not has_tree:
-                    watched += 1
-                    work += costs.QUERY + found * entry_cost
-                    work += visits * visit_cost if descending or bounded else costs.sweep(leaves, measure.width)
-                    work += scan_cost if bounded else 0
+                    watched, work = watched + 1, work + cost
                 if watched >= 8 and len(task.prices):
                     giving_up = (work / watched - task.rates[turn]) * (wanted - answered) > task.prices[turn]
                     if giving_up:
@@ -179,3 +196,4 @@ def search(
             if descending and not task.stay_on_tree:
                 descending = work / watched < costs.QUERY + scan_cost + 2 * rank * (visit_cost + 2 * entry_cost)
         task.answered[turn], task.work[turn] = answered, work / max(watched, 1)
+    return len(task.members)

@@ -16,7 +16,7 @@ from mfsknn.search.members import Members
 from mfsknn.search.rare import NO_RARE_ROWS, most_matches
 from mfsknn.search.scratch import Needs, scratch_for
 from mfsknn.search.space import Queries, Space
-from mfsknn.search.threads import run_pieces
+from mfsknn.search.threads import STINT, run_pieces
 from mfsknn.search.tree import build_tree
 
 _CHEAP_TRIAL = 40  # one tree is tried, however hopeless it looks, if the scans would cost this many of them
@@ -137,7 +137,8 @@ class Plan:
         floors = NO_FLOORS
         if not tiled and points is self.space.points:
             floors = block_floors(self.metric, points, self.members, members, probes, chosen)
-        task = Task(self.metric, self.k, members, chosen, floors, staying, prices, rates, answered, work, stop)
+        stint = STINT if self.cycles < STINT else np.inf  # longer work is on the pool, and sees `stop`
+        task = Task(self.metric, self.k, members, chosen, floors, stint, staying, prices, rates, answered, work, stop)
         rare = self.space.coarse().rare if len(points.point_of) else NO_RARE_ROWS
         needs = Needs(
             leaves=len(points.fill),
@@ -150,5 +151,7 @@ class Plan:
             use_bytes=self.estimate.use_bytes,
             remember=self.estimate.remember,
         )
-        search(task, self.space.rows, rare, points, self.members.subsets, probes, scratch_for(needs), self.answer)
+        rows, subsets, turn = self.space.rows, self.members.subsets, 0
+        while turn < len(members):
+            turn = search(task, rows, rare, points, subsets, probes, scratch_for(needs), self.answer, turn)
         return task

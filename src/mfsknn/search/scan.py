@@ -83,12 +83,6 @@ def _reach(metric: int, limit: np.float32, blur: np.float32) -> np.float32:
 
 
 @inlined
-def horizon_of(scratch: Scratch, lane: int) -> np.float32:
-    """Where unequal symbols are set to differ by 2, the search looks only for rows without any."""
-    return np.float32(1.5) if scratch.caps[lane] > 1 else INFINITY
-
-
-@inlined
 def list_leaves(measure: Measure, leaves: int, scratch: Scratch, lanes: int, rank: int, step: np.float32) -> int:
     """Guess each query's limit from its `rank`-th smallest low, and list the leaves within it. Returns how many.
 
@@ -114,7 +108,7 @@ def list_leaves(measure: Measure, leaves: int, scratch: Scratch, lanes: int, ran
         if step > 0:
             # Rounding errors lie mostly across the line between two rows, and within 1.3 steps along it.
             guess = squared(EUCLIDEAN, np.sqrt(guess + blur * blur / np.float32(2)) + np.float32(1.3) * step)
-        guess = min(widened(measure, guess, scratch.slacks[lane]), horizon_of(scratch, lane))
+        guess = min(widened(measure, guess, scratch.slacks[lane]), scratch.horizons[lane])
         scratch.guesses[lane] = guess
         scratch.ranked[0, lane] = _reach(measure.metric, guess, blur)
         scratch.listed[lane, leaves] = 0

@@ -42,8 +42,8 @@ def _rounded_up(size: int) -> int:
 
 def _allocate(needs: Needs) -> Scratch:
     width, words, tiled_leaves = needs.width, (needs.width + 3) // 4, needs.leaves * needs.tiled
-    entries, ranks = needs.leaves * LEAF + needs.matches + needs.classes, min(needs.k + 1, needs.leaves)
-    floats = aligned((4 + width + ranks + tiled_leaves, TILE), np.float32)
+    entries, ranks = needs.leaves * LEAF + needs.matches + needs.classes, min(needs.k + 2, needs.leaves)
+    floats = aligned((5 + width + ranks + tiled_leaves, TILE), np.float32)
     return Scratch(
         places=np.empty(width, np.uint32),
         sources=np.empty(width, np.uint32),
@@ -52,9 +52,10 @@ def _allocate(needs: Needs) -> Scratch:
         slacks=floats[1],
         blurs=floats[2],
         guesses=floats[3],
-        tile=floats[4 : 4 + width],
-        ranked=floats[4 + width : 4 + width + ranks],
-        lows=floats[4 + width + ranks :],
+        horizons=floats[4],
+        tile=floats[5 : 5 + width],
+        ranked=floats[5 + width : 5 + width + ranks],
+        lows=floats[5 + width + ranks :],
         rough=aligned((tiled_leaves * needs.remember, LEAF, TILE), np.float32),
         listed=np.empty((TILE, tiled_leaves + 1), np.uint32),
         words=aligned((tiled_leaves * needs.use_bytes, words + 1, LEAF), np.int32),

@@ -141,13 +141,8 @@ class Space:
         leaves, symbolic = _empty_leaves(*values.shape), self._symbolic.copy()
         self._coordinates(values, 0, leaves, symbolic)
         skips = np.zeros((len(values), 2), np.int32) if skips is None else np.require(skips, np.int32, ["C", "W"])
-        probes = Probes(values, leaves, skips, symbolic, np.zeros(len(values), bool))
+        probes = Probes(values, leaves, skips, symbolic, np.full(len(values), np.inf, np.float32))
         return Queries(probes, np.arange(len(values), dtype=np.uint32))
-
-    def encloses(self, values: Array) -> Array:
-        """For each row, whether no training row differs from it by more than 1 in any column."""
-        furthest = np.fmax(values - self.extremes[0], self.extremes[1] - values) * self.scaling.factors
-        return ~((furthest > 1 + 1e-12) & ~self.scaling.categorical).any(axis=1)
 
     def add(self, values: Array, labels: Array) -> None:
         start, stop = self.count, self.count + len(values)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mfsknn.compiling import inlined, kernel
+from mfsknn.search.answers import vote_share
 from mfsknn.search.distance import difference
 from mfsknn.search.lanes import load_atomically
 from mfsknn.search.layout import CHEBYSHEV, EUCLIDEAN, TIE, Array, Probes, Rows, aligned
@@ -29,7 +30,7 @@ class Step(NamedTuple):
     changed_values: Array  # (rows, changed)
     factors: Array  # of the changed columns
     ceilings: Array
-    counts: Array  # the answer: nearest rows by (query, class, candidate)
+    counts: Array  # the answer by (query, class, candidate): first nearest rows, then votes
 
 
 @inlined
@@ -120,6 +121,15 @@ def _count_for_one(
         if floor <= reach:
             for candidate in range(len(best)):
                 counts[candidate] += _changed_distance(step, own, kept, candidate, floor, top) <= best[candidate]
+    tied, votes = own, step.counts[number]  # `own` has served its purpose
+    for candidate in range(len(tied)):
+        tied[candidate] = 0
+    for label in range(len(votes)):
+        for candidate in range(len(tied)):
+            tied[candidate] += votes[label, candidate]
+    for label in range(len(votes)):
+        for candidate in range(len(tied)):
+            votes[label, candidate] = vote_share(votes[label, candidate], tied[candidate])
 
 
 @kernel
@@ -145,10 +155,10 @@ def cycles_per_query(rows: int, given: int, candidates: int, adding: bool) -> fl
     return rows * (2 + 0.4 * given) + 2 * candidates * min(rows, 40 + rows * unpruned)
 
 
-def stepwise_counts(
+def stepwise_votes(
     space: Space, queries: Queries, metric: int, given: Array, changed: Array, adding: bool, threads: int
 ) -> Array:
-    """How many of the nearest rows each class has: (candidates, queries, classes)."""
+    """(candidates, queries, classes), to the bit as a search of each candidate would give them."""
     rows, counts = space.rows, np.zeros((len(queries), len(space.class_counts), len(changed)))
     given, changed = given.astype(np.uint32), changed.astype(np.uint32)
     given_values, changed_values = np.take(rows.values.T, given, axis=0), np.take(rows.values, changed, axis=1)
@@ -168,6 +178,6 @@ def stepwise_counts(
         by_row, by_candidate = aligned((_QUERIES, 2, -(-space.count // 8) * 8), np.float64), np.empty((2, len(changed)))
         _count_nearest(step, rows, queries.probes, chosen, by_row, by_candidate, np.empty(space.count, np.uint32), stop)
 
-    cycles = len(queries.chosen) * cycles_per_query(space.count, len(given), len(changed), adding)
-    run_pieces(answer, np.array_split(queries.chosen, threads), threads, cycles)
+    worst = len(queries.chosen) * space.count * (len(given) + 2 * len(changed))  # if every row ties
+    run_pieces(answer, np.array_split(queries.chosen, threads), threads, worst)
     return counts.transpose(2, 0, 1)

@@ -12,7 +12,7 @@ from mfsknn.search.layout import Array
 Piece = TypeVar("Piece")
 
 _MOST_THREADS = 256
-_BRIEF = 3e8  # cycles: work that the calling thread may join, though it can't see Ctrl-C while in a kernel
+STINT = 3e8  # cycles: work that the calling thread may join, though it can't see Ctrl-C while in a kernel
 
 
 def _start_pool() -> None:
@@ -40,7 +40,7 @@ def thread_count(n_jobs: int | None) -> int:
 def run_pieces(work: Callable[[Piece, Array], object], pieces: Sequence[Piece], threads: int, cycles: float) -> None:
     """Call `work(piece, stop)` for every piece. After an error or Ctrl-C, `stop[0]` is set for kernels to see."""
     stop, remaining = np.zeros(1, np.int64), iter(pieces)
-    if len(pieces) == 1 and cycles < _BRIEF:
+    if len(pieces) == 1 and cycles < STINT:
         work(pieces[0], stop)
         return
 
@@ -53,7 +53,7 @@ def run_pieces(work: Callable[[Piece, Array], object], pieces: Sequence[Piece], 
             stop[0] = 1
             raise
 
-    joining = cycles < _BRIEF
+    joining = cycles < STINT
     helpers = [_pool.submit(drain) for _ in range(min(threads, len(pieces)) - joining)]
     try:
         if joining:

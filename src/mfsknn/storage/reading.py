@@ -59,8 +59,12 @@ def _model(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
     fit = _fit(header, decode(header["voter"], arrays), VOTERS[type(mode)], width)
     seed, stream, layout = check_count("The seed", header["seed"], 0, SEEDS - 1), _stream(header), header["layout"]
     require(isinstance(layout, dict | None), "its layout is not an object")
+    settling = {
+        check_count("A column number", column, 0, width - 1): check_count("A number of values", count)
+        for column, count in header["settling"]
+    }
     space = Space(values, labels, len(classes), scaling)
-    return Model(mode, settings, seed, schema, classes, space, fit, register, stream, layout)
+    return Model(mode, settings, seed, schema, classes, space, fit, register, stream, layout, settling)
 
 
 def _vector(arrays: dict[str, Array], name: str, dtype: str, length: int) -> Array:

@@ -40,6 +40,7 @@ def save_model(model: Model, path: FilePath) -> None:
         "next_id": model.next_id,
         "row_names": None if model.names is None else model.names.tolist(),
         "stream": None if stream is None else {"refit_at": stream.refit_at, "classes": stream.classes},
+        "settling": sorted(model.settling.items()),
         "layout": model.layout,
     }
     write_archive(path, header, arrays)

@@ -36,12 +36,16 @@ def as_categories(cells: Any) -> Categories:
         codes, distinct = pd.factorize(cells)
     except TypeError:  # lists and the like can't be hashed
         codes, distinct = pd.factorize(pd.Series(cells, dtype=object).map(category_text, na_action="ignore"))
+    if distinct.dtype == np.float32:  # 0.1 is the same category in either precision
+        distinct = np.asarray(distinct).astype(str).astype(np.float64)
     return Categories(codes, [category_text(value) for value in distinct.tolist()])
 
 
 def _read_series(cells: "pd.Series[Any]") -> Array | Categories | Dates:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return as_categories(cells)
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        cells = cells.dt.to_timestamp()
     if cells.dtype.kind == "c":
         raise ValueError("Complex data not supported")
     holds = pd.api.types.infer_dtype(cells, skipna=True) if cells.dtype.kind == "O" else cells.dtype.kind
@@ -111,11 +115,12 @@ class Columns:
         frame = table if isinstance(table, pd.DataFrame) else None
         if frame is None and not isinstance(table, np.ndarray | list | tuple):
             frame = _as_pandas(table)
+        source = frame
         if frame is None:
             cells = as_array(table)
             if cells.dtype.kind in "fiu":
                 return cls(np.array(cells, np.float64, order="C"), {}, None, cells)
-            frame = pd.DataFrame(cells, dtype=object if cells.dtype.kind in "OUS" else None)
+            source = frame = pd.DataFrame(cells, dtype=object if cells.dtype.kind in "OUS" else None)
             if cells.dtype.kind in "US":
                 frame = frame.apply(_numbers_if_all)  # such an array had no other way to hold them
 
@@ -126,6 +131,9 @@ class Columns:
         else:
             by_column = np.empty(frame.shape[::-1])
             by_column[plain] = frame.iloc[:, plain].to_numpy(np.float64).T
+            truths = np.flatnonzero([dtype == np.dtype(bool) for dtype in frame.dtypes])
+            for position, cells in zip(truths.tolist(), frame.iloc[:, truths].to_numpy(np.int8).T, strict=True):
+                others[position], plain[position] = Categories(cells, ["False", "True"]), True  # quick for hundreds
             for position in np.flatnonzero(~plain).tolist():
                 column = _read_series(frame.iloc[:, position])
                 if isinstance(column, Categories | Dates):
@@ -134,7 +142,7 @@ class Columns:
                     by_column[position] = column
             values = np.ascontiguousarray(by_column.T)
         names = tuple(frame.columns.tolist())
-        return cls(values, others, names if all(isinstance(name, str) for name in names) else None, frame)
+        return cls(values, others, names if all(isinstance(name, str) for name in names) else None, source)
 
     def categories(self, position: int) -> Categories:
         """A column as categories, whatever it holds. Long integer codes keep all their digits."""

@@ -58,7 +58,8 @@ class Scaling:
         factors = np.divide(1, spreads, out=np.zeros(len(spreads)), where=spreads > _SMALLEST_SPREAD)
         return cls(categorical, factors, np.isnan(extremes[0]))
 
-    def completed_by(self, later: "Scaling") -> "Scaling":
-        """This scaling, with the later one's for the columns that hadn't varied."""
+    def completed_by(self, later: "Scaling", settling: list[int]) -> "Scaling":
+        """This scaling, with the later one's for the columns that hadn't varied or are still `settling`."""
         factors = np.where((self.factors == 0) | self.blank, later.factors, self.factors)
+        factors[settling] = np.where(later.factors > 0, later.factors, factors)[settling]
         return Scaling(later.categorical, factors, self.blank & later.blank)

@@ -123,6 +123,14 @@ class Schema:
 
     def _fill(self, columns: Columns, read: dict[int, Categories]) -> Array:
         values = columns.values
+        for position in self.dates ^ {
+            position for position, other in columns.others.items() if isinstance(other, Dates)
+        }:
+            other = columns.others.get(position)
+            cells = other.seconds if isinstance(other, Dates) else values[:, position]
+            if position not in read and not isinstance(other, Categories) and not np.isnan(cells).all():
+                held, given = ("dates", "numbers") if position in self.dates else ("numbers", "dates")
+                raise ValueError(f"Column {self.name_of(position)!r} held {held} in training, but has {given} here.")
         for position, column in read.items():
             values[:, position] = np.array([*self._lookup(position, column.texts), np.nan])[column.codes]
         for position, other in columns.others.items():
@@ -140,6 +148,8 @@ class Schema:
     def _numbers(self, position: int, column: Categories) -> Array:
         """Numbers that arrive as text, booleans or a categorical dtype."""
         numbers = []
+        if position in self.dates and column.texts:
+            raise self._not_a_number(position, column.texts[0])
         for text in column.texts:
             try:
                 numbers.append(float({"True": 1, "False": 0}.get(text, text)))
