@@ -98,8 +98,8 @@ class Encoded:
 def fastest(rows: np.ndarray, queries: np.ndarray, k: int, metric: str = "euclidean") -> tuple[str, float]:
     """The quickest peer at building and searching, and its time.
 
-    Each is first tried on a few queries. Those that may win are timed on at least 2,048, or a tenth of a second's
-    worth, and scaled up to all.
+    Each is first tried on a few queries. Those that may win are timed on a sample worth 0.1 to 0.5 s, never under 256
+    queries, and scaled up to all.
     """
     peers, trials = EUCLIDEAN if metric == "euclidean" else EVERY_METRIC, {}
     few = np.ascontiguousarray(queries[:: max(1, len(queries) // (256 if rows.size < 10**7 else 32))])
@@ -110,12 +110,16 @@ def fastest(rows: np.ndarray, queries: np.ndarray, k: int, metric: str = "euclid
         search = build(rows, metric)
         building = time.perf_counter() - start
         overhead = seconds(partial(search, few[:1], k), 1)
+        if trials and building > min(estimate for estimate, _, _ in trials.values()) * 2.5:
+            continue
         each = max(seconds(partial(search, few, k), 1, warm=False) - overhead, 1e-6) / len(few)
         trials[name] = building + each * len(queries), each, search
     results = {}
     for name, (estimate, each, search) in sorted(trials.items(), key=lambda trial: trial[1][0]):
         if not results or estimate < 2.5 * min(results.values()):
-            sample = np.ascontiguousarray(queries[:: max(1, int(len(queries) / max(2048, 0.1 / each)))])
+            sample = np.ascontiguousarray(
+                queries[:: max(1, int(len(queries) / max(min(2048, 0.5 / each), 256, 0.1 / each)))]
+            )
             let_threads_rest()
             building = seconds(partial(peers[name], rows, metric), warm=False, quick=True)
             searching = seconds(partial(search, sample, k), warm=False, quick=True)

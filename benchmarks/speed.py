@@ -5,18 +5,21 @@ python benchmarks/speed.py DATA_FOLDER [SECTION ...]
 
 import argparse
 import gzip
+import json
+import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import datasets
 import numpy as np
 import pandas as pd
 import peers
+from sklearn.base import clone
 from sklearn.ensemble import BaggingClassifier
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.model_selection import GridSearchCV
@@ -28,9 +31,9 @@ from timing import (
     duration,
     let_threads_rest,
     print_heading,
-    print_ratios,
     print_row,
     seconds,
+    times,
 )
 
 from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier
@@ -39,7 +42,9 @@ from mfsknn.search import METRICS
 
 FIVE = ("letter", "satimage", "optdigits", "shuttle", "adult")
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
-Rows = Iterator[tuple[str, float, str, float]]
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+lzcnt,+popcnt,+sse4.2"}
+Timed = tuple[str, float]  # a peer and its time
+Rows = Iterator[tuple[str, float, Callable[[], Timed]]]  # a workload, our time, and how to time the peer
 
 
 class Workload:
@@ -56,7 +61,7 @@ class Workload:
         estimator.set_params(n_jobs=THREADS)
         return seconds(lambda: estimator.fit(self.train, self.labels).predict(self.test))
 
-    def subsets(self, size: int | float) -> np.ndarray:
+    def subsets(self, size: object) -> np.ndarray:
         return MFSClassifier(subset_size=size, random_state=0).fit(self.train, self.labels).subsets_
 
 
@@ -83,44 +88,58 @@ def bagging(members: int, size: int | float) -> BaggingClassifier:
 
 def default_job() -> Rows:
     """The default job: choose the size, then predict"""
-    seeds = range(3)
+
+    def peer(work: Workload) -> Timed:
+        sizes, chosen = spread_sizes(work.train.shape[1], 10), work.subsets("auto")
+        tuning = [
+            peers.best_script(work.encoded(), np.roll(work.subsets(size), turn, 0), 1, leave_one_out=True)[1]
+            for turn, size in enumerate(sizes)
+        ]
+        return "best script", sum(tuning) + peers.best_script(work.encoded(), chosen, 2)[1]
+
     for name in FIVE:
-        work, total = workload(name), 0.0
-        models = [MFSClassifier(random_state=seed) for seed in seeds]
-        ours = float(np.mean([work.time(model) for model in models]))
-        sizes = spread_sizes(work.train.shape[1], 10)
-        for turn, size in enumerate(sizes):
-            total += peers.best_script(work.encoded(), np.roll(work.subsets(size), turn, 0), 1, leave_one_out=True)[1]
-        total += peers.best_script(work.encoded(), models[0].subsets_, 2)[1]
-        yield name, ours, "best script, leave-one-out", total
-        if name in ("letter", "satimage"):
-            rows, queries = work.encoded().of()
-            search = GridSearchCV(bagging(4, 1.0), {"max_features": sizes}, cv=5, n_jobs=THREADS)
-            GridSearchCV(bagging(1, 1.0), {"max_features": sizes[:2]}, cv=2, n_jobs=THREADS).fit(rows, work.labels)
-            theirs = seconds(lambda s=search, r=rows, w=work, q=queries: s.fit(r, w.labels).predict(q), 1, warm=False)
-            against_grid_search.append((name, ours, "GridSearchCV over bagging", 25 * theirs))
+        yield name, time_default_job(name), partial(peer, workload(name))
 
 
-against_grid_search: list[tuple[str, float, str, float]] = []
+def grid_search() -> Rows:
+    """The default job against `GridSearchCV`"""
+
+    def peer(work: Workload) -> Timed:
+        rows, queries = work.encoded().of()
+        search = GridSearchCV(bagging(4, 1.0), {"max_features": spread_sizes(rows.shape[1], 10)}, cv=5, n_jobs=THREADS)
+        clone(search).fit(rows[::20], work.labels[::20])  # starts the worker processes
+        return "over bagging", 25 * seconds(lambda: search.fit(rows, work.labels).predict(queries), 1, warm=False)
+
+    for name in FIVE[:2]:
+        yield name, time_default_job(name), partial(peer, workload(name))
+
+
+@cache
+def time_default_job(name: str) -> float:
+    """The length of a race depends on the seed."""
+    return float(np.mean([workload(name).time(MFSClassifier(random_state=seed)) for seed in range(3)]))
 
 
 def fixed_size() -> Rows:
     """100 members of a fixed size: fit and predict"""
+
+    def peer(work: Workload, share: float) -> Timed:
+        names, taken = peers.best_script(work.encoded(), work.subsets(share), 1 if share == 0.1 else 5)
+        return ", ".join(sorted(names)), taken
+
     jobs = [(name, share) for name in FIVE for share in (0.3, 0.6)] + [("Fashion-MNIST", 0.1)] * FASHION.exists()
     for name, share in jobs:
-        work, model = workload(name), MFSClassifier(subset_size=share, random_state=0)
-        ours = work.time(model)
-        names, theirs = peers.best_script(work.encoded(), model.subsets_, 1 if share == 0.1 else 5)
-        yield f"{name}, {share:.0%}", ours, ", ".join(sorted(names)), theirs
+        ours = workload(name).time(MFSClassifier(subset_size=share, random_state=0))
+        yield f"{name}, {share:.0%}", ours, partial(peer, workload(name), share)
 
 
 def _knn(names: tuple[str, ...], metrics: tuple[str, ...]) -> Rows:
-    for name in names:
-        for metric in metrics:
-            for k in (1, 10):
-                work = workload(name)
-                ours = work.time(KNNClassifier(k, metric=metric))
-                yield f"{name}, {metric}, k = {k}", ours, *peers.fastest(*work.encoded(metric).of(), k, metric)
+    def peer(work: Workload, k: int, metric: str) -> Timed:
+        return peers.fastest(*work.encoded(metric).of(), k, metric)
+
+    for name, metric, k in product(names, metrics, (1, 10)):
+        ours = workload(name).time(KNNClassifier(k, metric=metric))
+        yield f"{name}, {metric}, k = {k}", ours, partial(peer, workload(name), k, metric)
 
 
 def knn() -> Rows:
@@ -135,53 +154,69 @@ def wide_knn() -> Rows:
 
 def choose_k() -> Rows:
     """Choose k and the metric"""
+
+    def peer(work: Workload) -> Timed:
+        search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [5, 15, 26], "metric": METRICS}, n_jobs=THREADS)
+        return "GridSearchCV", 10 * seconds(partial(search.fit, work.encoded().of()[0], work.labels), 1)
+
     for name in ("satimage", "letter"):
-        work = workload(name)
-        ours = work.time(KNNClassifier("auto", metric="auto"))
-        rows, grid = work.encoded().of()[0], {"n_neighbors": [5, 15, 26], "metric": METRICS}
-        search = GridSearchCV(KNeighborsClassifier(), grid, cv=5, n_jobs=THREADS)
-        yield name, ours, "GridSearchCV", 10 * seconds(partial(search.fit, rows, work.labels), 1)
+        yield name, workload(name).time(KNNClassifier("auto", metric="auto")), partial(peer, workload(name))
 
 
 def selection() -> Rows:
     """Add or drop ten columns"""
+
+    def peer(work: Workload, direction: str, count: int) -> Timed:
+        selector = SequentialFeatureSelector(KNeighborsClassifier(1), n_features_to_select=count, direction=direction)
+        fit = partial(selector.set_params(n_jobs=THREADS).fit, work.encoded().of()[0], work.labels)
+        return "SequentialFeatureSelector", seconds(fit, 1, warm=False)
+
     for name in ("satimage", "optdigits"):
         work = workload(name)
         for direction, count in (("forward", 10), ("backward", work.train.shape[1] - 10)):
             ours = work.time(SequentialNNClassifier(direction, count))
-            peer = SequentialFeatureSelector(KNeighborsClassifier(1), n_features_to_select=count, direction=direction)
-            peer.set_params(cv=5, n_jobs=THREADS)
-            theirs = seconds(partial(peer.fit, work.encoded().of()[0], work.labels), 1, warm=False)
-            yield f"{name}, {direction}", ours, "SequentialFeatureSelector", theirs
+            yield f"{name}, {direction}", ours, partial(peer, work, direction, count)
 
 
 def one_row() -> Rows:
     """One row at a time, 100 members"""
-    work = workload("letter")
-    rows, queries = work.encoded().of()
-    ours, peer = (
-        MFSClassifier(subset_size=10, random_state=0, n_jobs=THREADS).fit(work.train, work.labels),
-        bagging(100, 10),
-    )
-    peer.fit(rows, work.labels)
-    ours_each = seconds(lambda: [ours.predict(row[None]) for row in work.test[:200]]) / 200
-    yield "letter: predict", ours_each, "bagging", seconds(lambda: [peer.predict(row[None]) for row in queries[:5]]) / 5
+    letter, shuttle = workload("letter"), workload("shuttle")
 
-    work = workload("shuttle")
-    rows, queries = work.encoded().of()
-    stream, peer = Stream(work), bagging(100, 5).set_params(n_jobs=THREADS)
-    theirs = seconds(lambda: peer.fit(rows[:40_000], work.labels[:40_000]).predict(queries[:1]))
-    yield "shuttle: add, remove, predict", seconds(partial(stream.turn, 200)) / 200, "refitting bagging", theirs
+    def predicting() -> Timed:
+        rows, queries = letter.encoded().of()
+        peer = bagging(100, 10).fit(rows, letter.labels)
+        return "bagging", seconds(lambda: [peer.predict(row[None]) for row in queries[:5]]) / 5
+
+    def refitting() -> Timed:
+        (rows, queries), peer = shuttle.encoded().of(), bagging(100, 5).set_params(n_jobs=THREADS)
+        return "refitting bagging", seconds(
+            lambda: peer.fit(rows[:40_000], shuttle.labels[:40_000]).predict(queries[:1])
+        )
+
+    model = MFSClassifier(subset_size=10, random_state=0, n_jobs=THREADS).fit(letter.train, letter.labels)
+    yield "letter: predict", seconds(lambda: [model.predict(row[None]) for row in letter.test[:200]]) / 200, predicting
+    yield "shuttle: add, remove, predict", seconds(partial(Stream(shuttle).turn, 200)) / 200, refitting
 
 
 def process() -> Rows:
     """A whole `mfs` process"""
+
+    def run(*words: object, **variables: str) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(
+                [sys.executable, *words], cwd=folder, env=os.environ | variables, check=True, capture_output=True
+            )
+
+    def peer() -> Timed:
+        return "importing pandas and sklearn.ensemble", seconds(
+            partial(run, "-c", "import pandas, sklearn.ensemble"), 5
+        )
+
     glass = Path(arguments.data, "glass-noid.data").resolve()
-    with tempfile.TemporaryDirectory() as folder:
-        run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
-        ours = seconds(partial(run, [sys.executable, "-m", "mfsknn", glass, glass, "9"]), 5)
-        theirs = seconds(partial(run, [sys.executable, "-c", "import pandas, sklearn.ensemble"]), 5)
-    yield "glass", ours, "importing pandas and sklearn.ensemble", theirs
+    job = partial(run, "-m", "mfsknn", glass, glass, "9")
+    yield "glass", seconds(job, 5), peer
+    with tempfile.TemporaryDirectory() as empty:
+        yield "glass, first run", seconds(partial(job, NUMBA_CACHE_DIR=empty), 1, warm=False), peer
 
 
 class Stream:
@@ -251,22 +286,55 @@ def limit() -> None:
         print_row(name, f"{rate / 1e9:.0f}", f"{rate / most:.0%}")
 
 
-RATIOS = {job.__name__: job for job in (default_job, fixed_size, knn, wide_knn, choose_k, selection, one_row, process)}
+RATIOS = {
+    job.__name__: job
+    for job in (default_job, grid_search, fixed_size, knn, wide_knn, choose_k, selection, one_row, process)
+}
 TABLES = {job.__name__: job for job in (long_stream, confidence, wide_selection, limit)}
+
+
+def on_avx2(sections: list[str]) -> dict[str, list[float]]:
+    """Our times by section, from a process whose kernels may use nothing newer than AVX2."""
+    command = [sys.executable, __file__, "--ours-only", arguments.data, *sections]
+    return json.loads(subprocess.run(command, env=os.environ | AVX2, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def print_ratios(section: str, narrow: list[float] | None) -> None:
+    print_heading(
+        RATIOS[section].__doc__, "Workload", "mfsknn", "Peer", "Its time", "Ratio", *["AVX2 only"] * bool(narrow)
+    )
+    ratios = []
+    for place, (name, ours, time_peer) in enumerate(RATIOS[section]()):
+        peer, theirs = time_peer()
+        ratios.append([theirs / ours, theirs / narrow[place]] if narrow else [theirs / ours])
+        print_row(name, duration(ours), peer, duration(theirs), *map(times, ratios[-1]))
+    if len(ratios) > 4:
+        print_row(
+            "**Geometric mean**", "", "", "", *(f"**{times(mean)}**" for mean in np.exp(np.log(ratios).mean(axis=0)))
+        )
+
+
+def main() -> None:
+    sections = arguments.sections or [*RATIOS, *TABLES]
+    compared = [section for section in sections if section in RATIOS]
+    if arguments.ours_only:
+        print(json.dumps({section: [ours for _, ours, _ in RATIOS[section]()] for section in compared}))
+        return
+    narrow = on_avx2(compared) if arguments.avx2 and compared else {}
+    for section in sections:
+        if section in RATIOS:
+            print_ratios(section, narrow.get(section))
+        else:
+            TABLES[section]()
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", help="folder of public data sets, with a manifest.json")
     parser.add_argument("sections", nargs="*", help=f"default: all of {', '.join([*RATIOS, *TABLES])}")
+    parser.add_argument("--avx2", action="store_true", help="also time kernels compiled for AVX2 only")
+    parser.add_argument("--ours-only", action="store_true", help="time no peer, and print seconds as JSON")
     arguments = parser.parse_args()
     check_environment()
     with threadpool_limits(THREADS):
-        for section in arguments.sections or [*RATIOS, *TABLES]:
-            started = time.perf_counter()
-            if section in TABLES:
-                TABLES[section]()
-            else:
-                print_ratios(RATIOS[section].__doc__, RATIOS[section]())
-            if section == "default_job":
-                print_ratios("The same against GridSearchCV", against_grid_search)
-            print(f"{section} took {time.perf_counter() - started:.0f} s", file=sys.stderr)
+        main()

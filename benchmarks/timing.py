@@ -3,7 +3,7 @@
 import os
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 THREADS = 2
 
@@ -30,7 +30,7 @@ def duration(value: float) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.1f}x"
+    return f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.1f}x" if ratio >= 0.5 else f"{ratio:.2f}x"
 
 
 def print_row(*cells: object) -> None:
@@ -41,17 +41,6 @@ def print_heading(title: str, *columns: str) -> None:
     print(f"\n### {title}\n")
     print_row(*columns)
     print("|" + "---|" * len(columns))
-
-
-def print_ratios(title: str, rows: Iterable[tuple[str, float, str, float]]) -> None:
-    """Each row is a workload, our time, the peer and its time."""
-    print_heading(title, "Workload", "mfsknn", "Peer", "Peer's time", "Ratio")
-    ratios = []
-    for workload, ours, peer, theirs in rows:
-        ratios.append(theirs / ours)
-        print_row(workload, duration(ours), peer, duration(theirs), times(ratios[-1]))
-    if len(ratios) > 2:
-        print(f"\nGeometric mean {times(statistics.geometric_mean(ratios))}, lowest {times(min(ratios))}.")
 
 
 def check_environment() -> None:
