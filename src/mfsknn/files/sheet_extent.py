@@ -1,7 +1,7 @@
 """Refusing a sheet with a stray cell far from its table.
 
 Calamine allocates the whole rectangle around a sheet's values, up to gigabytes, and ends the process if that fails.
-The size that a sheet declares is no guide, since it also covers cells that only have a format.
+The size that a sheet declares can clear it but not condemn it, since it also covers cells that only have a format.
 """
 
 import re
@@ -15,6 +15,7 @@ from mfsknn.files.source import MAX_EXPANSION
 
 HARMLESS_CELLS = 5_000_000
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})([0-9]{1,18})["'][^<>]*+(?<!/)>(?!</)""")
+_DECLARED = re.compile(rb"""<(?:\w+:)?dimension ref=["']\w+:([A-Z]{1,9})([0-9]{1,18})["']""")
 _LINKS = "xl/_rels/workbook.xml.rels"
 
 
@@ -35,6 +36,10 @@ def _filled_cells(archive: zipfile.ZipFile, sheet: str) -> Iterator[tuple[tuple[
     """The column letters and the row numbers of the cells with a value, a piece of the sheet at a time."""
     for part in _parts(archive, sheet):
         with archive.open(part) as stream:
+            declared, size = _DECLARED.search(stream.read(4096)), archive.getinfo(part).file_size
+            if declared and _column_number(declared[1]) * int(declared[2]) <= size:
+                continue  # Looking at every cell would double the time of reading.
+            stream.seek(0)
             overlap = b""
             while piece := stream.read(1 << 20):
                 text = overlap + piece
