@@ -14,7 +14,7 @@ import pytest
 from matplotlib import pyplot
 
 MANUAL = ["tutorial", "explaining", "command-line", "python", "saved-models", "files"]
-PAGES = [*(f"docs/{name}.md" for name in MANUAL), "examples/README.md"]
+PAGES = ["README.md", *(f"docs/{name}.md" for name in MANUAL), "examples/README.md"]
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
