@@ -103,11 +103,14 @@ def test_all_cores_means_those_that_joblib_allows(monkeypatch):
     assert [threads.thread_count(n_jobs) for n_jobs in (-1, -2, None, 3)] == [1, 1, 1, 3]
 
 
-def test_kernels_run_without_a_writable_cache(tmp_path):
+@pytest.mark.skipif(os.name == "nt", reason="needs a limit on the size of files")
+@pytest.mark.parametrize("cache", ["file/unmakeable", "full"])
+def test_kernels_run_without_a_writable_cache(tmp_path, cache):
     (tmp_path / "file").touch()
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100));"
     program = "import numpy; from mfsknn.table.scaling import column_extremes as f; print(f(numpy.eye(2)).tolist())"
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache")}
-    result = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / cache)}
+    result = subprocess.run([sys.executable, "-Bc", limit + program], env=environment, capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("[[0.0, 0.0], [1.0, 1.0]]\n", "")
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -39,7 +40,18 @@ def kernel(function: Function) -> Function:
             compiled.enable_caching()
         finally:
             numba.config.CACHE_DIR = users_choice
+        compiled._cache.save_overload = _unless_disk_fails(compiled._cache.save_overload)
     return cast(Function, compiled)
+
+
+def _unless_disk_fails(save: Callable[..., None]) -> Callable[..., None]:
+    """A full cache folder should cost a compilation next time, not this job. Numba has no setting for that."""
+
+    def saving(*arguments: Any) -> None:
+        with suppress(OSError):
+            save(*arguments)
+
+    return saving
 
 
 @cache

@@ -17,8 +17,8 @@ from mfsknn.escaping import printable
 from mfsknn.evaluation.errors import Confusion
 
 if TYPE_CHECKING:
-    from mfsknn.evaluation.answers import Answers
     from mfsknn.files import Table
+    from mfsknn.models.answers import Answers
     from mfsknn.models.model import Model
 
 _CHUNK_CELLS = 4_000_000
@@ -93,8 +93,8 @@ class Tally:
 def classified(arguments: Namespace, model: "Model", chunks: Iterable["Table"]) -> Iterator[Tally]:
     """The output files take their places when the block ends, so a failure inside it leaves none."""
     from mfsknn.cli.spelling import near_misses
-    from mfsknn.evaluation.answers import answer
     from mfsknn.files import match_labels
+    from mfsknn.models.answers import answer
 
     classes = [str(label) for label in model.classes.tolist()]
     tally = Tally(classes[model.space.class_counts.argmax()])

@@ -149,6 +149,13 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
         return np.sort(self._model.ids)
 
     @property
+    def layout_(self) -> Any:
+        """How `mfs fit` read the training file, for `read_table(like=...)`; None after a fit in Python."""
+        from mfsknn.files import Layout
+
+        return None if self._model.layout is None else Layout.from_dict(self._model.layout)
+
+    @property
     def seed_(self) -> int:
         """The `random_state` that repeats this fit."""
         return self._model.seed

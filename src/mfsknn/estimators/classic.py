@@ -7,8 +7,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import _safe_indexing
 
 from mfsknn.estimators.base import EnsembleClassifier, NearestNeighbourClassifier
+from mfsknn.models.answers import answer
 from mfsknn.models.ensemble import MFS, Ensemble
-from mfsknn.models.inspection import kneighbors, members_consulted
+from mfsknn.models.kneighbors import kneighbors
 from mfsknn.models.neighbours import KNN, Nearest
 from mfsknn.models.selection import Selection
 from mfsknn.search import Array
@@ -65,7 +66,8 @@ class MFSClassifier(EnsembleClassifier):
 
     def members_consulted(self, X: Any) -> Array:
         """How many members vote on each row: all of them unless `confidence` is set."""
-        return members_consulted(self._ready_for(X), X)
+        answers = answer(self._ready_for(X), X, with_probabilities=False)
+        return np.full(len(answers.labels), len(self.subsets_)) if answers.members is None else answers.members
 
 
 class KNNClassifier(NearestNeighbourClassifier):

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numba.core.event import install_timer
 
-from mfsknn.evaluation.answers import Answers, answer
 from mfsknn.evaluation.errors import Confusion, Estimate, over_folds
+from mfsknn.models.answers import Answers, answer
 from mfsknn.models.mode import Mode
 from mfsknn.models.model import Model
 from mfsknn.models.settings import Settings

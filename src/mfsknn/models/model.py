@@ -35,7 +35,7 @@ class Model:
     fit: Fit
     register: Register
     stream: Stream | None = None  # None if scaling and tuning stay as fitted, whatever rows come
-    layout: dict[str, Any] | None = None  # how the training file was read, as JSON; only carried along
+    layout: dict[str, Any] | None = None  # how the training file was read, as JSON
     # Columns that first varied after the fit, and how many more values each needs before its scale is settled.
     settling: dict[int, int] = field(default_factory=dict)
 
@@ -117,7 +117,10 @@ class Model:
 
     def encode(self, table: Any) -> Array:
         """Rows to predict."""
-        return self.schema.encode(table, self.space.scaling.blank)
+        return self.schema.encode(self._spelled(table), self.space.scaling.blank)
+
+    def _spelled(self, table: Any) -> Any:
+        return table if self.layout is None else self.schema.as_read_from_a_file(table)
 
     def _answers(self, values: Array, labels_only: bool) -> Iterator[tuple[slice, Array]]:
         return self.poll(labels_only).ask(Voters([self.fit.voter]), _ONLY, values, None, "Predicting")
@@ -138,7 +141,7 @@ class Model:
 
     def add(self, table: Any, labels: Any, *, names: Any = None, classes: Any = None) -> Array:
         """Add rows, and drop those that leave the window. Returns the new ids. After an error nothing has changed."""
-        schema, values = self.schema.extended(table, self.space.scaling.blank)
+        schema, values = self.schema.extended(self._spelled(table), self.space.scaling.blank)
         first, count, window = self.next_id, len(values), self.settings.window
         known, codes = _encode_classes(labels, count, self.classes, classes)
         names = row_names(names, count)

@@ -10,9 +10,10 @@ import numpy as np
 
 from mfsknn.search import ALGORITHMS, METRICS, Array, Engine
 from mfsknn.table.scaling import SCALES
+from mfsknn.tuning.folds import MAX_SEED
 from mfsknn.tuning.scoring import SCORINGS
 
-SEEDS = 2**32
+SEEDS = MAX_SEED + 1
 RUN_OPTIONS = ("algorithm", "client", "n_jobs", "verbose")
 
 

@@ -112,6 +112,8 @@ class Columns:
 
     @classmethod
     def of(cls, table: Any) -> "Columns":
+        if isinstance(table, Columns):
+            return table
         frame = table if isinstance(table, pd.DataFrame) else None
         if frame is None and not isinstance(table, np.ndarray | list | tuple):
             frame = _as_pandas(table)

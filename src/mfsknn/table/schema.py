@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mfsknn.table.columns import Categories, Columns, Dates
+from mfsknn.table.columns import Categories, Columns, Dates, as_categories, category_text
 from mfsknn.table.scaling import Array
 
 LARGEST_NUMBER = 1e150  # squares of differences must fit float64
@@ -62,6 +62,21 @@ class Schema:
     def extended(self, table: Any, blank: Array) -> tuple["Schema", Array]:
         """Rows to add, and the schema with their new categories. Columns still `blank` take their kind from them."""
         return self._learn(self._matching(table), blank)
+
+    def as_read_from_a_file(self, table: Any) -> Columns:
+        """Rows for a model whose own came through the file reader. That drops padding, takes "?" for missing and spells
+        the code "1.0" as "1", none of which `pandas.read_csv` does."""
+        columns = self._matching(table)
+        for position, column in columns.others.items():
+            if isinstance(column, Categories):
+                texts = [text.strip() for text in column.texts]
+                if position in self.categories:
+                    plain = [_plain_code(text) for text in texts]
+                    known = zip(self._lookup(position, texts), self._lookup(position, plain), strict=True)
+                    texts = [plain[at] if code < 0 <= other else texts[at] for at, (code, other) in enumerate(known)]
+                tidy = as_categories(np.array([None if text in ("?", "") else text for text in [*texts, ""]], object))
+                columns.others[position] = tidy._replace(codes=tidy.codes[column.codes])
+        return columns
 
     def decode(self, values: Array) -> pd.DataFrame:
         """Encoded training rows with their original values; categories come back as text."""
@@ -163,6 +178,13 @@ class Schema:
             f"Column {self.name_of(position)!r} holds {kind}, but also the text {text!r}. Convert it, use NaN for a "
             "missing value, or fit with the column in categorical_features."
         )
+
+
+def _plain_code(text: str) -> str:
+    try:
+        return category_text(float(text))
+    except ValueError:
+        return text
 
 
 def _declared(features: Any, names: tuple[str, ...] | None, width: int) -> list[int]:

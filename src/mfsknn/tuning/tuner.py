@@ -11,7 +11,7 @@ import numpy as np
 
 from mfsknn.search import Array, Space
 from mfsknn.table.hashing import content_order
-from mfsknn.tuning import racing
+from mfsknn.tuning import folds, racing
 from mfsknn.tuning.poll import Panel, Poll, class_weights
 from mfsknn.tuning.results import Choice
 from mfsknn.tuning.scoring import Scorer
@@ -129,8 +129,6 @@ class Tuner:
 
     @cached_property
     def _splits(self) -> list[tuple[Array, Array]]:
-        from mfsknn.tuning import folds
-
         labels, numbers = self.space.labels.astype(np.int64), np.arange(self.space.count)
         if isinstance(self.cv, Integral):
             splits = folds.ordered_folds(labels, int(self.cv), groups=self.groups)

@@ -1,22 +1,13 @@
-"""Questions about a prediction that only one mode can answer."""
+"""The nearest rows of a kNN model."""
 
 from typing import Any, cast
 
 import numpy as np
 
-from mfsknn.models.ensemble import Ensemble
 from mfsknn.models.model import Model
 from mfsknn.models.neighbours import Nearest
 from mfsknn.models.settings import check_count
 from mfsknn.search import Array
-
-
-def members_consulted(model: Model, table: Any) -> Array:
-    poll, values = model.poll(), model.encode(table)
-    counts = np.empty(len(values), np.int64)
-    for block, queries in poll.blocks(values, None, len(model.classes)):
-        counts[block] = cast(Ensemble, model.fit.voter).vote(poll, queries)[1]
-    return counts
 
 
 def kneighbors(model: Model, table: Any, k: int) -> tuple[Array, Array]:
