@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from matplotlib import pyplot
 
-MANUAL = ["tutorial", "explaining", "command-line", "python", "saved-models", "files"]
+MANUAL = ["tutorial", "explaining", "command-line", "python", "saved-models", "files", "auto"]
 PAGES = ["README.md", *(f"docs/{name}.md" for name in MANUAL), "examples/README.md"]
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)

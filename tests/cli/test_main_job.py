@@ -12,7 +12,6 @@ import pytest
 from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier, read_table
 from mfsknn.cli import classify, main, predicting
 from mfsknn.estimators.auto import AutoMFSClassifier
-from mfsknn.models.inspection import members_consulted
 
 
 def predictions(path="mfs.out"):
@@ -156,7 +155,7 @@ def test_chunks_change_nothing_and_a_late_fault_leaves_the_old_outputs(run, monk
 def test_confidence_shows_the_members_consulted(run):
     record = run.json("train test 0 -seed 3 --confidence 0.99 --proba shares")
     estimator, test = fitted(MFSClassifier(confidence=0.99))
-    counts, shares = members_consulted(estimator._model, test.X), pd.read_csv("shares")
+    counts, shares = estimator.members_consulted(test.X), pd.read_csv("shares")
     assert shares["members"].tolist() == counts.tolist()
     np.testing.assert_allclose(shares[estimator.classes_], estimator.predict_proba(test.X), atol=1e-14)
     assert record["members_consulted"] == {"mean": counts.mean(), "fewest": counts.min(), "most": counts.max()}
