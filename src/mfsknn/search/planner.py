@@ -42,7 +42,9 @@ class Plan:
         if latest is None or latest[0] != case:
             latest = self.grove.latest = case, estimate(space.count, members, symbolic, metric, k, tiled)
         self.estimate = latest[1]
-        self.cycles = self.estimate.all_scans * self.wanted
+        # A tile costs the same however full it is, and packing bytes about as much as another.
+        lanes = (-(-self.wanted // TILE) + self.estimate.use_bytes) * TILE if tiled else self.wanted
+        self.cycles = self.estimate.all_scans * lanes
         self._only_tree: Points | None = None
         self._building = threading.Lock()
 
@@ -62,8 +64,8 @@ class Plan:
             step = min(count, self._piece_count(threads, count))
             pieces = [Piece(everyone[start::step].copy(), chosen) for start in range(step)]
         else:
-            # Each piece packs the table into bytes anew, which 1,000 queries outweigh.
-            step = TILE * -(-self.wanted // (TILE * self._piece_count(threads, self.wanted // 1000)))
+            # Each piece packs the table into bytes anew, which 2,000 queries outweigh.
+            step = TILE * -(-self.wanted // (TILE * self._piece_count(threads, self.wanted // 2000)))
             pieces = [Piece(everyone, chosen[start : start + step]) for start in range(0, self.wanted, step)]
         run_pieces(answer, pieces, threads, self.cycles)
 
