@@ -75,23 +75,28 @@ TREES = ("pykdtree", "cKDTree")
 
 
 class Encoded:
-    """Scaled float32 columns, categories one-hot, as the peers need them. Their times don't include this."""
+    """Scaled float32 columns, categories one-hot, as the peers need them. Their times don't include making these."""
 
     def __init__(self, train: pd.DataFrame, test: pd.DataFrame, metric: str = "euclidean") -> None:
         hot = {"euclidean": 0.5**0.5, "manhattan": 0.5, "chebyshev": 1}[metric]
-        self.rows, self.blocks = len(train), []
+        self.rows, blocks = len(train), []
         for name, column in pd.concat([train, test], ignore_index=True).items():
             if column.dtype == "category":
                 block = pd.get_dummies(column, dummy_na=bool(column.isna().any())).to_numpy(np.float32) * hot
             else:
                 lowest, spread = train[name].min(), train[name].max() - train[name].min()
                 block = ((column.fillna(train[name].median()) - lowest) / (spread or np.inf)).to_numpy()[:, None]
-            self.blocks.append(block.astype(np.float32))
+            blocks.append(block.astype(np.float32))
+        self.cells = np.hstack(blocks)
+        self.sources = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
 
     def of(self, subset: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Training and test rows. A column drawn twice is stretched, not repeated, which is quicker for the peers."""
-        columns, counts = np.unique(range(len(self.blocks)) if subset is None else subset, return_counts=True)
-        cells = np.hstack([self.blocks[c] * np.float32(n**0.5) for c, n in zip(columns, counts, strict=True)])
+        cells = self.cells
+        if subset is not None:
+            counts = np.bincount(subset, minlength=self.sources[-1] + 1)[self.sources]
+            cells = cells.take(np.flatnonzero(counts), axis=1)
+            cells *= np.sqrt(counts[counts > 0], dtype=np.float32)
         return cells[: self.rows], cells[self.rows :]
 
 
@@ -132,5 +137,6 @@ def best_script(encoded: Encoded, subsets: np.ndarray, timed: int, leave_one_out
     results = []
     for subset in subsets[:timed]:
         rows, queries = encoded.of(subset)
-        results.append(fastest(rows, rows, 2) if leave_one_out else fastest(rows, queries, 1))
+        name, searching = fastest(rows, rows, 2) if leave_one_out else fastest(rows, queries, 1)
+        results.append((name, seconds(partial(encoded.of, subset), quick=True) + searching))
     return {name for name, _ in results}, float(np.mean([taken for _, taken in results])) * len(subsets)

@@ -8,6 +8,7 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
+from timing import print_heading, print_row
 
 from mfsknn import read_table
 
@@ -27,6 +28,7 @@ def make_table(rows: int, numeric: int, categorical: int) -> pd.DataFrame:
 def main() -> None:
     rows = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     shapes = {"numeric": (rows, 19, 0), "mixed": (rows, 12, 7), "wide": (100, 19_999, 0)}
+    print_heading("Reading", "File", "`read_table`", "`read_csv`", "Ours over theirs")
     with tempfile.TemporaryDirectory() as folder:
         for name, shape in shapes.items():
             path = Path(folder, f"{name}.csv")
@@ -40,7 +42,7 @@ def main() -> None:
                 times.append((middle - start, time.perf_counter() - middle))
             plain, ours = map(median, zip(*times, strict=True))
             size = f"{shape[0]:,} x {sum(shape[1:]) + 1:,}"
-            print(f"{name:8}{size:>15}  read_csv {plain:.2f} s  read_table {ours:.2f} s  ratio {ours / plain:.2f}")
+            print_row(f"{size}, {name}", f"{ours:.2f} s", f"{plain:.2f} s", f"{ours / plain:.1f}")
 
 
 if __name__ == "__main__":

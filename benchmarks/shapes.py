@@ -87,8 +87,10 @@ def grown(rows: int) -> tuple[float, float, float]:
     """In a process of its own, so that the peak memory is this job's."""
     table, labels = synthetic(rows + 2000, 14, (2, 3, 5, 8, 12, 40))
     fit_and_predict(MFSClassifier(algorithm="tree"), table[:200], labels, 150)
-    models = MFSClassifier(subset_size=10, random_state=0), MFSClassifier(random_state=0)
-    taken = [seconds(partial(fit_and_predict, model, table, labels, rows), 1, warm=False) for model in models]
+    taken = [
+        seconds(partial(fit_and_predict, MFSClassifier(100, size, random_state=0), table, labels, rows), 1, warm=False)
+        for size in (10, "auto")
+    ]
     return *taken, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 

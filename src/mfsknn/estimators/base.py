@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import column_or_1d, validate_data
@@ -84,8 +85,10 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
     def _ready_for(self, X: Any) -> Model:
         """The model, once X's columns match it."""
         model = self._running()
-        same_array = type(X) is np.ndarray and X.shape[1:] == (model.schema.width,) and model.schema.names is None
-        if not same_array and len(getattr(X, "shape", "2D")) == 2:
+        names = tuple(X.columns.tolist()) if isinstance(X, pd.DataFrame) else None
+        is_usual = isinstance(X, np.ndarray | pd.DataFrame) and X.shape[1:] == (model.schema.width,)
+        # scikit-learn's check has the messages that its users know, but takes longer than a small prediction.
+        if not (is_usual and names == model.schema.names) and len(getattr(X, "shape", "2D")) == 2:
             validate_data(self, X, reset=False, skip_check_array=True)
         return model
 

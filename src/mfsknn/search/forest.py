@@ -10,7 +10,7 @@ from mfsknn.search.estimate import Estimate
 from mfsknn.search.layout import Array, Points
 from mfsknn.search.members import Members
 
-BUDGET = 256 << 20  # bytes of trees kept for each table
+BUDGET = 192 << 20  # bytes of trees kept for each table
 _MOST_GROVES = 256
 
 

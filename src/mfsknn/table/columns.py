@@ -144,7 +144,9 @@ class Columns:
                     by_column[position] = column
             values = np.ascontiguousarray(by_column.T)
         names = tuple(frame.columns.tolist())
-        return cls(values, others, names if all(isinstance(name, str) for name in names) else None, source)
+        return cls(
+            values, others, names if all(issubclass(kind, str) for kind in set(map(type, names))) else None, source
+        )
 
     def categories(self, position: int) -> Categories:
         """A column as categories, whatever it holds. Long integer codes keep all their digits."""
