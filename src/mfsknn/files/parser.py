@@ -17,7 +17,7 @@ from mfsknn.files.options import Conventions
 
 _COMMON_GAPS = frozenset({"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"})
 _LINE_END = re.compile(rb"\n")
-_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 4 << 20, 8 << 10
+_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 8 << 20, 8 << 10
 _MOST_THREADS = 4
 # From version 3.1 pandas rounds correctly by itself, and deprecates the option.
 _EXACT = {} if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1) else {"float_precision": "round_trip"}

@@ -8,7 +8,7 @@ from mfsknn.tuning.results import first_best
 FULL_UP_TO = 1000  # rows, all of which are always used
 _FIRST_ROUND = 256
 _LARGE = 50_000  # rows from which trees are too big to keep between rounds, so that fewer rounds are cheaper
-# On the workloads of benchmarks/racing.py, 1.3 standard errors lose nearly 0.2 points, and 2 take half as much work again.
+# On the workloads of benchmarks/racing.py, 1.3 standard errors lose nearly 0.2 points, and 2 take 60% more work.
 MARGIN = 0.003
 ERRORS = 1.65  # standard errors
 
