@@ -44,6 +44,6 @@ def run(arguments: Namespace) -> None:
 
                     account = account_of(arguments, table, model.seed, chosen, notes)
                     confusion = tally.confusion if tally.has_error_rate else None
-                    write_report(arguments.report, model_report(account, model, confusion, table.groups))
+                    write_report(arguments.report, model_report(account, model, confusion))
     record = {"train": table.summary()} | model_record(model) | tally.record()
     conclude(arguments, outputs, record, [*describe(table), *chosen, *notes, *tally.error_lines()])

@@ -11,7 +11,7 @@ from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import add_column_flags, add_file_flags, describe
 from mfsknn.cli.reporting import account_of, write_report
 from mfsknn.cli.running import running
-from mfsknn.cli.text import aligned, listed, percent
+from mfsknn.cli.text import aligned, listed
 from mfsknn.cli.training import read_training
 
 if TYPE_CHECKING:
@@ -65,27 +65,8 @@ def run(arguments: Namespace) -> None:
         account = account_of(arguments, table, arguments.seed, method, verdict)
         write_report(arguments.report, comparison_report(account, comparison))
     record = {"data": table.summary(), "seed": arguments.seed} | comparison.summary()
-    result = [*_table_lines(comparison), "", *verdict]
+    result = [*aligned(comparison.table()), "", *verdict]
     conclude(arguments, [arguments.report], record, [*describe(table), *method, ""], result)
-
-
-def _table_lines(comparison: "Comparison") -> list[str]:
-    rows = [["mode", "error", "95% interval", "balanced accuracy", "AUC", "seconds", "p against best"]]
-    for name, evaluation in sorted(comparison.evaluations.items(), key=lambda item: round(item[1].error.mean, 9)):
-        error, p_value = evaluation.error, comparison.p_value(name)
-        test = "-" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
-        rows.append(
-            [
-                name,
-                percent(error.mean),
-                " to ".join(map(percent, error.interval)) if error.interval else "-",
-                percent(evaluation.confusion.balanced_accuracy),
-                "-" if evaluation.auc is None else f"{evaluation.auc:.3f}",
-                f"{evaluation.seconds:.2f}",
-                "best" if name == comparison.best else test,
-            ]
-        )
-    return aligned(rows)
 
 
 def _verdict_lines(comparison: "Comparison", arguments: Namespace) -> list[str]:

@@ -50,6 +50,30 @@ class Comparison:
             return None
         return paired_p_value(self.evaluations[name].error_rates, best.error_rates, best.test_to_training)
 
+    def ranked(self) -> dict[str, Evaluation]:
+        """The best first."""
+        best = self.best
+        return dict(sorted(self.evaluations.items(), key=lambda item: (item[0] != best, round(item[1].error.mean, 9))))
+
+    def table(self) -> list[list[str]]:
+        """For people to read: a heading, then a row for each mode."""
+        rows = [["mode", "error", "95% interval", "balanced accuracy", "AUC", "seconds", "p against best"]]
+        for name, evaluation in self.ranked().items():
+            error, p_value = evaluation.error, self.p_value(name)
+            test = "-" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+            rows.append(
+                [
+                    name,
+                    f"{error.mean:.2%}",
+                    " to ".join(f"{end:.2%}" for end in error.interval) if error.interval else "-",
+                    f"{evaluation.confusion.balanced_accuracy:.2%}",
+                    "-" if evaluation.auc is None else f"{evaluation.auc:.3f}",
+                    f"{evaluation.seconds:.2f}",
+                    "best" if name == self.best else test,
+                ]
+            )
+        return rows
+
     def summary(self) -> dict[str, Any]:
         """Plain values for `json.dumps`."""
         modes = {name: own.summary() | {"p_value": self.p_value(name)} for name, own in self.evaluations.items()}

@@ -77,15 +77,9 @@ def plot_folds(evaluation: Evaluation, *, ax: Target = None) -> Axes:
     return ax
 
 
-def ranked(comparison: Comparison) -> dict[str, Evaluation]:
-    """The best first."""
-    best = comparison.best
-    return dict(sorted(comparison.evaluations.items(), key=lambda item: (item[0] != best, item[1].error.mean)))
-
-
 def plot_modes(comparison: Comparison, *, ax: Target = None) -> Axes:
     """Each mode's error, from `compare`. A majority-class error that would dwarf the others is given in words."""
-    modes, title = ranked(comparison), "Error rate"
+    modes, title = comparison.ranked(), "Error rate"
     others = [max(evaluation.error_rates) for name, evaluation in modes.items() if name != "majority"]
     if "majority" in modes and others and modes["majority"].error.mean > 2 * max(others):
         title += f" (always the commonest class: {modes.pop('majority').error.mean:.1%})"

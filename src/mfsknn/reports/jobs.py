@@ -12,19 +12,19 @@ from mfsknn.models.left_out import can_leave_out
 from mfsknn.models.model import Model
 from mfsknn.models.neighbours import Nearest
 from mfsknn.plots.canvas import model_of
-from mfsknn.plots.errors import in_order, ranked
+from mfsknn.plots.errors import in_order
 from mfsknn.reports.page import Account, Headline, Listing, Page, Plot, drawn
 
 _OPTIMISTIC = "The choice was made on these scores, so the best of them is optimistic."
 _WIDENED = "The interval is widened because the splits share training rows."
 
 
-def model_report(account: Account, model: Any, confusion: Confusion | None = None, groups: Any = None) -> str:
-    """A model or estimator, with its `confusion` on test rows if they have labels. `groups` are those of its fit."""
+def model_report(account: Account, model: Any, confusion: Confusion | None = None) -> str:
+    """A model or estimator, with its `confusion` on test rows if they have labels."""
     fitted = model_of(model)
     if fitted is None:
         raise TypeError(f"A report needs a fitted estimator or model, not {type(model).__name__}.")
-    page = Page("Classification", account, details=list(_model_plots(fitted, groups)))
+    page = Page("Classification", account, details=list(_model_plots(fitted)))
     if confusion is not None and confusion.rows:
         wrong = f"{confusion.errors:,} of {confusion.rows:,} wrong"
         majority_error = confusion.majority_error(str(fitted.classes[fitted.space.class_counts.argmax()]))
@@ -44,33 +44,21 @@ def evaluation_report(account: Account, evaluation: Evaluation) -> str:
 def comparison_report(account: Account, comparison: Comparison) -> str:
     """Several modes on the same splits."""
     best = comparison.evaluations[comparison.best]
-    rows = [
-        [
-            name,
-            _percent(evaluation.error.mean),
-            _span(evaluation.error.interval),
-            _percent(evaluation.confusion.balanced_accuracy),
-            "none" if evaluation.auc is None else f"{evaluation.auc:.3f}",
-            f"{evaluation.seconds:.2f}",
-            "best" if name == comparison.best else _p_value(comparison.p_value(name)),
-        ]
-        for name, evaluation in ranked(comparison).items()
-    ]
+    head, *rows = comparison.table()
     caption = (
         "The p-value is of a paired t-test against the best, corrected for shared training rows. "
         "The lowest of several errors is a little optimistic."
     )
-    head = ["Mode", "Error", "95% interval", "Balanced accuracy", "AUC", "Seconds", "p-value"]
     results = [
         drawn("The modes compared", f"All on the same splits. {_WIDENED}", plots.plot_modes, comparison),
-        Listing("Each mode", caption, head, rows),
+        Listing("Each mode", caption, [name[0].upper() + name[1:] for name in head], rows),
         *_by_class(best.confusion, f"The best mode, {comparison.best}, on the test rows of all splits"),
     ]
     headlines = _evaluation_headlines(best, f"Lowest error: {comparison.best}")
     return Page("Comparison of modes", account, headlines, results).html()
 
 
-def _model_plots(model: Model, groups: Any) -> Iterator[Plot]:
+def _model_plots(model: Model) -> Iterator[Plot]:
     results, voter = model.fit.results, model.fit.voter
     if any(results.get("n_rows", [])):
         if "param_subset_size" in results:
@@ -79,14 +67,16 @@ def _model_plots(model: Model, groups: Any) -> Iterator[Plot]:
             yield drawn("Score against k", _OPTIMISTIC, plots.plot_k, model)
         if model.fit.path:
             yield drawn("The selection path", _OPTIMISTIC, plots.plot_path, model)
-    if isinstance(voter, Nearest) or not can_leave_out(model, groups):
+    if isinstance(voter, Nearest) or not can_leave_out(model, None):
         return
-    rows = "training rows, each left out of its own vote" + " with its whole group" * (groups is not None)
+    rows = "training rows, each left out of its own vote" + " with its whole group" * (
+        model.register.groups is not None
+    )
     if isinstance(voter, Ensemble):
         caption = f"On {rows}. If the line still climbs at its end, more members would help."
-        yield drawn("Score against the number of members", caption, plots.plot_members, model, groups=groups)
+        yield drawn("Score against the number of members", caption, plots.plot_members, model)
     caption = f"What each column adds to the true class's vote, on {rows}. Columns that agree share the credit."
-    yield drawn("Column importance", caption, plots.plot_importances, model, groups=groups)
+    yield drawn("Column importance", caption, plots.plot_importances, model)
 
 
 def _evaluation_headlines(evaluation: Evaluation, name: str) -> list[Headline]:
@@ -131,7 +121,3 @@ def _percent(share: float) -> str:
 
 def _span(interval: tuple[float, float] | None) -> str:
     return "none" if interval is None else " to ".join(map(_percent, interval))
-
-
-def _p_value(p_value: float | None) -> str:
-    return "none" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
