@@ -4,9 +4,9 @@ python benchmarks/shapes.py [shapes] [growth]
 """
 
 import multiprocessing
-import resource
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -91,7 +91,9 @@ def grown(rows: int) -> tuple[float, float, float]:
         seconds(partial(fit_and_predict, MFSClassifier(100, size, random_state=0), table, labels, rows), 1, warm=False)
         for size in (10, "auto")
     ]
-    return *taken, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    # Linux's own record of the peak; getrusage would include the parent's.
+    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    return *taken, int(peak.split()[1]) * 1024
 
 
 def growth() -> None:

@@ -140,11 +140,11 @@ def test_chebyshev_rows_just_off_the_plateau(side, closeness):
 
 
 def test_kept_trees_stay_under_the_budget(monkeypatch):
-    monkeypatch.setattr(forest, "BUDGET", 200_000)
+    monkeypatch.setattr(forest, "BUDGET", 1_000_000)
     table = make_table(3, 2000, 20, 8, kinds=("smooth",))
     space, members = space_of(table), Members(np.random.default_rng(0).integers(0, 8, (30, 4)))
     queries = space.queries(table.test)
     by_tree = votes_of(Engine("tree"), space, queries, members, "euclidean")
-    assert 0 < space.forest.size <= 200_000
-    assert 0 < space.forest.grove(members).planted.sum() < 10
+    assert 0 < space.forest.size <= 1_000_000
+    assert 0 < space.forest.grove(members).planted.sum() < 20
     np.testing.assert_array_equal(by_tree, votes_of(Engine("scan"), space, queries, members, "euclidean"))

@@ -41,8 +41,13 @@ class Forest:
                 grove = self._groves.setdefault(members.key, grove)
         return grove
 
-    def has_room(self, rows: int, width: int) -> bool:
-        return self.size + rows * (8 * width + 12) <= BUDGET
+    def has_room(self, members: Members, rows: int) -> bool:
+        """For a tree of the usual size."""
+        return self._takes(members, rows * (8 * members.widest + 12))
+
+    def _takes(self, members: Members, size: int) -> bool:
+        """A few huge trees of a large ensemble would fill the budget and save next to nothing."""
+        return self.size + size <= BUDGET and size * min(len(members.widths), 8) <= BUDGET
 
     def tree(self, members: Members, grove: Grove, member: int, build: Callable[[], Points]) -> Points:
         tree = grove.trees.get(member)
@@ -50,7 +55,7 @@ class Forest:
             tree = build()
             size = sum(array.nbytes if array.base is None else array.base.nbytes for array in tree)
             with self.lock:
-                if self.size + size <= BUDGET and member not in grove.trees and self._groves.get(members.key) is grove:
+                if self._takes(members, size) and member not in grove.trees and self._groves.get(members.key) is grove:
                     self.size += size
                     grove.trees[member], grove.planted[member] = tree, True
         return tree

@@ -78,7 +78,7 @@ class Plan:
         if self.algorithm != "auto":
             return np.full(len(members), np.inf if self.algorithm == "scan" else -np.inf), np.zeros(len(members))
         forest, builds = self.space.forest, self.estimate.builds[members]
-        if forest.has_room(self.space.count, self.members.widest):
+        if forest.has_room(self.members, self.space.count):
             builds = np.maximum(builds - self.grove.rent[members], 0)
         prices = np.where(self.grove.planted[members], 0, builds) + costs.CALL
         if self.kind in forest.descents:
