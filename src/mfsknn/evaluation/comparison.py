@@ -57,7 +57,7 @@ class Comparison:
 
     def table(self) -> list[list[str]]:
         """For people to read: a heading, then a row for each mode."""
-        rows = [["mode", "error", "95% interval", "balanced accuracy", "AUC", "seconds", "p against best"]]
+        rows = [["mode", "error", "95% interval", "balanced accuracy", "AUC", "seconds", "p-value"]]
         for name, evaluation in self.ranked().items():
             error, p_value = evaluation.error, self.p_value(name)
             test = "-" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"

@@ -51,7 +51,7 @@ def comparison_report(account: Account, comparison: Comparison) -> str:
     )
     results = [
         drawn("The modes compared", f"All on the same splits. {_WIDENED}", plots.plot_modes, comparison),
-        Listing("Each mode", caption, [name[0].upper() + name[1:] for name in head], rows),
+        Listing("Each mode", caption, head, rows),
         *_by_class(best.confusion, f"The best mode, {comparison.best}, on the test rows of all splits"),
     ]
     headlines = _evaluation_headlines(best, f"Lowest error: {comparison.best}")
