@@ -206,7 +206,7 @@ def test_a_stream_from_one_row_ends_as_good_as_a_batch_fit(make, by_class):
     for batch in np.split(order, [*range(1, 30), *range(30, len(rows), 10)]):
         stream.partial_fit(rows[batch], labels[batch])
     assert stream.score(*test) > make().fit(rows, labels).score(*test) - 0.03
-    assert stream._model.refit_at is None
+    assert stream._model.stream.refit_at is None
 
 
 @pytest.mark.parametrize("start", ["fit", "partial_fit"])

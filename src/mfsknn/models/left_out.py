@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.models.model import Model
-from mfsknn.search import Array, Queries, Space
+from mfsknn.search import Array, Queries, Space, group_runs
 from mfsknn.table.hashing import content_order
 from mfsknn.table.labels import encode_labels
 from mfsknn.tuning.poll import Poll, Voter
@@ -59,8 +59,7 @@ class LeftOut:
         if folds is not None:
             codes = _dealt(codes, space.labels[order], folds)
         voting = max(voting, int(np.argmax(codes != codes[0])) + 1)  # so that every row has a voter
-        by_group = np.argsort(codes[:voting], kind="stable")
-        skips = np.column_stack([np.searchsorted(codes[by_group], codes[:asked], side) for side in ("left", "right")])
+        by_group, skips = group_runs(codes[:voting], codes[:asked])
         voters, rows = order[by_group], order[:asked]
         part = Space(space.values[voters], space.labels[voters], len(model.classes), space.scaling)
         return cls(

@@ -94,11 +94,6 @@ class Model:
     def next_id(self) -> int:
         return self.register.next_id
 
-    @property
-    def refit_at(self) -> int | None:
-        """The `next_id` at which scaling and tuning are done again; None while they are settled."""
-        return None if self.stream is None else self.stream.refit_at
-
     def poll(self, labels_only: bool = False) -> Poll:
         if self.space.count == 0:
             raise ValueError("The model has no rows left. Add some before predicting.")

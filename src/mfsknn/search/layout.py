@@ -1,14 +1,12 @@
 """The flat arrays that kernels work on."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mfsknn.search.lanes import WIDE_REGISTERS
-
-Array = NDArray[Any]
+from mfsknn.table.scaling import Array as Array
 
 METRICS = ("euclidean", "manhattan", "chebyshev")
 EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)

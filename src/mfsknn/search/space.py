@@ -55,6 +55,13 @@ def _typical(values: Array) -> Array:
     return sample[present // 2, np.arange(values.shape[1])]
 
 
+def group_runs(groups: Array, asked_groups: Array) -> tuple[Array, Array]:
+    """An order of rows that makes each of their `groups` a run, and the run that a query of each asked group skips."""
+    by_group = np.argsort(groups, kind="stable")
+    ordered = groups[by_group]
+    return by_group, np.column_stack([np.searchsorted(ordered, asked_groups, side) for side in ("left", "right")])
+
+
 @dataclass(frozen=True)
 class Queries:
     """Rows to search for. `chosen` numbers those that are wanted, ascending; answers have a place for all."""

@@ -136,16 +136,18 @@ class Schema:
             self._codes[position] = codes
         return [codes.get(text, -1) for text in texts]
 
-    def _fill(self, columns: Columns, read: dict[int, Categories]) -> Array:
-        values = columns.values
-        for position in self.dates ^ {
-            position for position, other in columns.others.items() if isinstance(other, Dates)
-        }:
-            other = columns.others.get(position)
-            cells = other.seconds if isinstance(other, Dates) else values[:, position]
-            if position not in read and not isinstance(other, Categories) and not np.isnan(cells).all():
+    def _check_dates(self, columns: Columns) -> None:
+        """Dates are encoded as numbers, so either would pass for the other."""
+        arriving = {position: other.seconds for position, other in columns.others.items() if isinstance(other, Dates)}
+        for position in (self.dates ^ arriving.keys()) - self.categories.keys():
+            is_text = isinstance(columns.others.get(position), Categories)
+            if not is_text and not np.isnan(arriving.get(position, columns.values[:, position])).all():
                 held, given = ("dates", "numbers") if position in self.dates else ("numbers", "dates")
                 raise ValueError(f"Column {self.name_of(position)!r} held {held} in training, but has {given} here.")
+
+    def _fill(self, columns: Columns, read: dict[int, Categories]) -> Array:
+        self._check_dates(columns)
+        values = columns.values
         for position, column in read.items():
             values[:, position] = np.array([*self._lookup(position, column.texts), np.nan])[column.codes]
         for position, other in columns.others.items():

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mfsknn.search import Array, Space
+from mfsknn.search import Array, Space, group_runs
 from mfsknn.table.hashing import content_order
 from mfsknn.tuning import folds, racing
 from mfsknn.tuning.poll import Panel, Poll, class_weights
@@ -72,10 +72,9 @@ class Tuner:
         poll, space, groups = self.poll, self.space, self.groups
         skips = np.arange(space.count)[:, None] + np.array([0, 1])
         if groups is not None:
-            by_group = np.argsort(groups, kind="stable")
+            by_group, skips = group_runs(groups, groups)
             space = Space(space.values[by_group], space.labels[by_group], len(space.class_counts), space.scaling)
-            poll, groups = replace(poll, space=space), groups[by_group]
-            skips = np.column_stack([np.searchsorted(groups, groups, side) for side in ("left", "right")])
+            poll, groups, skips = replace(poll, space=space), groups[by_group], skips[by_group]
         if self.cv == "race" and space.count > racing.FULL_UP_TO:
             return poll, content_order(space.values, space.labels, self.seed, groups), skips
         return poll, np.arange(space.count), skips

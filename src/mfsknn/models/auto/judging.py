@@ -7,7 +7,7 @@ import numpy as np
 from mfsknn.models.auto.learning import one_blas_thread
 from mfsknn.models.auto.sample import Sample
 from mfsknn.models.auto.voter import Blend
-from mfsknn.search import Array
+from mfsknn.search import Array, group_runs
 from mfsknn.tuning.poll import Poll
 
 _CELLS = 1 << 17  # queries times classes at a time
@@ -40,11 +40,10 @@ class Record:
 
 def judge(poll: Poll, blend: Blend, sample: Sample, held: Array) -> Record:
     """Each held row searches the whole sample but its own group."""
-    by_group, classes = np.argsort(sample.groups, kind="stable"), len(poll.weights)
-    table = sample.rows(by_group)
+    by_group, skips = group_runs(sample.groups, sample.groups[held])
+    table, classes = sample.rows(by_group), len(poll.weights)
     space = blend.derivation.space(table.values, table.labels, classes, poll.space.scaling.categorical)
     places = np.argsort(by_group)[held]
-    skips = np.column_stack([np.searchsorted(table.groups, table.groups[places], side) for side in ("left", "right")])
     products, step = 0.0, max(1, _CELLS // classes)
     for start in range(0, len(held), step):
         rows = places[start : start + step]
