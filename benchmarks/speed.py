@@ -38,7 +38,7 @@ from timing import (
 
 from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier
 from mfsknn.models.ensemble import spread_sizes
-from mfsknn.search import METRICS
+from mfsknn.options import METRICS
 
 FIVE = ("letter", "satimage", "optdigits", "shuttle", "adult")
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist

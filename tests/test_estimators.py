@@ -13,8 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from tables import make_table
 
 from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier
-from mfsknn.search import METRICS
-from mfsknn.table.scaling import SCALES
+from mfsknn.options import METRICS, SCALES
 
 ESTIMATORS = [MFSClassifier, KNNClassifier, SequentialNNClassifier]
 
@@ -179,7 +178,7 @@ def test_pipeline_grid_search_and_pickle(kind):
 @pytest.mark.parametrize(
     ("estimator", "rows", "labels", "message"),
     [
-        (KNNClassifier(3), [[1], [2]], [0, 1], "more than the training rows"),
+        (KNNClassifier(3), [[1], [2]], [0, 1], "n_neighbors=3 is more than the 2 training rows"),
         (KNNClassifier(), [[1], [np.inf]], [0, 1], "infinity"),
         (KNNClassifier(), [[1], [2]], [0.5, 1], "continuous"),
         (KNNClassifier(), [[1], [2]], ["a", np.nan], "NaN"),

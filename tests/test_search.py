@@ -5,8 +5,8 @@ import pytest
 import reference
 from tables import KINDS, PLAIN_KINDS, Table, make_table
 
-from mfsknn.search import METRICS, VOTE, Engine, Members, Space, forest
-from mfsknn.table.scaling import SCALES
+from mfsknn.options import METRICS, SCALES
+from mfsknn.search import VOTE, Engine, Members, Space, forest
 
 ENGINES = [Engine("scan", 1), Engine("tree", 2), Engine("auto", 3)]
 SIZES = [2, 3, 31, 32, 33, 63, 64, 65, 130, 257, 700, 1100]

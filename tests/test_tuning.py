@@ -10,7 +10,7 @@ from tables import make_table
 
 from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier
 from mfsknn.models.ensemble import spread_sizes
-from mfsknn.search import METRICS
+from mfsknn.options import METRICS
 from mfsknn.tuning import racing
 
 

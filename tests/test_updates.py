@@ -18,8 +18,7 @@ from mfsknn import AutoMFSClassifier, KNNClassifier, MFSClassifier, SequentialNN
 from mfsknn.models.model import Model
 from mfsknn.models.neighbours import KNN
 from mfsknn.models.settings import Settings
-from mfsknn.search import METRICS
-from mfsknn.table.scaling import SCALES
+from mfsknn.options import METRICS, SCALES
 
 WORDS, CLASSES = np.array([*"mzbqa", None], object), np.array([*"kdxae"])
 CATEGORICAL = np.array([False, False, True, False, False, True])
@@ -300,16 +299,21 @@ def test_an_update_allocates_less_than_a_copy_of_the_ids_and_keeps_nothing():
     rows, labels = clouds(1, 20_400)
     model = Model.train(KNN(), Settings(window=20_000), rows[:20_000], labels[:20_000], names=range(20_000))
     model.add(rows[:1], labels[:1])  # makes room to grow
+    peaks = np.empty(400)
     tracemalloc.start()
     try:
-        for row in range(20_000, 20_400):
+        for turn, row in enumerate(range(20_000, 20_400)):
+            tracemalloc.reset_peak()
+            before = tracemalloc.get_traced_memory()[0]
             new = model.add(rows[row : row + 1], labels[row : row + 1], names=[row])
             model.remove(new if row % 2 else [])
-        kept, peak = tracemalloc.get_traced_memory()
+            peaks[turn] = tracemalloc.get_traced_memory()[1] - before
+        # Tracing covers the whole process, in which other tests' threads may live on.
+        kept = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/mfsknn/*")])
     finally:
         tracemalloc.stop()
-    assert kept < 50_000
-    assert peak < model.ids.nbytes
+    assert sum(trace.size for trace in kept.traces) < 50_000
+    assert np.quantile(peaks, 0.9) < model.ids.nbytes
 
 
 def test_a_late_column_is_not_scaled_by_its_first_tiny_step():

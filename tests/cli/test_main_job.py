@@ -108,7 +108,7 @@ def test_flags_without_effect_or_in_conflict_are_refused(run, flags, words):
     ("flags", "words"),
     [
         ("-knn -k 242", "-k 242 is more than the 241 training rows"),
-        ("-ss 8 -swor", "from 7 columns. Use a smaller -ss, or leave out -swor."),
+        ("-ss 8 -swor", "from 7 feature(s). Use a smaller -ss, or leave out -swor."),
         ("-c 999999999", "mfs: -c must be"),
         ("-ss 999999999", "mfs: -ss must be"),
         ("-c 10000 -ss 900000", "Use a smaller -c or -ss."),

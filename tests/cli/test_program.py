@@ -8,7 +8,7 @@ from mfsknn.cli import cex, main
 from mfsknn.cli.arguments import Parser, UsageError, columns
 from mfsknn.cli.commands import COMMANDS
 from mfsknn.cli.text import spreadsheet_safe
-from mfsknn.escaping import printable
+from mfsknn.words import printable
 
 PROGRAM = [sys.executable, "-m", "mfsknn"]
 

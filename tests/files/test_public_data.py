@@ -22,7 +22,7 @@ def test_every_file_is_read_as_its_manifest_says(data_folder):
             column in entry["constant_columns"] or column in entry["id_columns"] or name.endswith(".test")
             for column in map(names.index, table.ignored)
         ), name
-        assert any("--group" in note for note in table.notes) == (name == "musk-clean1.data"), name
+        assert any("group_column=" in note for note in table.notes) == (name == "musk-clean1.data"), name
 
 
 @pytest.mark.parametrize(

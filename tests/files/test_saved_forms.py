@@ -108,7 +108,7 @@ def test_workbook(saved, tmp_path):
     assert_clean(path, saved(CLEAN))
     with pd.ExcelWriter(path, mode="a") as writer:
         pd.DataFrame({"x": [1, 2, 3, "oops"], "y": list("abab")}).to_excel(writer, sheet_name="more", index=False)
-    with pytest.raises(ValueError, match="--sheet"):
+    with pytest.raises(ValueError, match="one with sheet"):
         read_table(path, -1)
     assert read_table(path, -1, sheet=0).rows == 4
     with pytest.raises(ValueError, match=r"line 5.*'oops'"):

@@ -10,9 +10,10 @@ from difflib import get_close_matches
 from importlib import import_module
 
 from mfsknn import __version__
-from mfsknn.cli.arguments import Parser, UsageError
+from mfsknn.cli.arguments import Parser, UsageError, as_flag
 from mfsknn.cli.commands import COMMANDS, DEFAULT, overview
-from mfsknn.escaping import printable
+from mfsknn.options import options_spelled
+from mfsknn.words import printable
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 
@@ -39,7 +40,8 @@ def _run(program: str, name: str, words: list[str]) -> None:
     module.add_arguments(parser)
     arguments = parser.parse(words)
     arguments.command, arguments.program, arguments.words = name, program, words
-    module.run(arguments)
+    with options_spelled(as_flag):
+        module.run(arguments)
 
 
 def _guarded(program: str, name: str, words: list[str]) -> int:

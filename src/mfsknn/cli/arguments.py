@@ -2,12 +2,31 @@
 
 import argparse
 import re
-import secrets
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from mfsknn.options import SEEDS, fresh_seed
+
 _NEGATIVE = re.compile(r"-\.?\d")
-_SEEDS = 2**32
+# The flags that aren't their Python keyword with dashes.
+_FLAGS = {
+    "n_estimators": "-c",
+    "subset_size": "-ss",
+    "n_sizes": "-sscv_spread",
+    "replace": "-swor",
+    "n_neighbors": "-k",
+    "categorical_features": "--categorical",
+    "groups": "--group",
+    "group_column": "--group",
+}
+
+
+def as_flag(keyword: str, value: Any) -> str:
+    """How the library's messages name an option on the command line."""
+    flag = _FLAGS.get(keyword, f"--{keyword.replace('_', '-')}")
+    if value is None or isinstance(value, bool):
+        return flag
+    return f"{flag} {','.join(map(str, value)) if isinstance(value, list) else value}"
 
 
 class UsageError(ValueError):
@@ -97,8 +116,8 @@ def fraction(word: str) -> float:
 def add_seed(parser: Parser) -> None:
     parser.add_original(
         "-seed",
-        type=whole_number(0, _SEEDS - 1),
-        default=secrets.randbelow(_SEEDS),
+        type=whole_number(0, SEEDS - 1),
+        default=fresh_seed(),
         metavar="N",
         help="repeat an earlier run (default: a fresh seed, which is printed)",
     )

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from mfsknn.cli.text import aligned, counted, listed, percent
+from mfsknn.cli.text import aligned
+from mfsknn.words import counted, listed, percent
 
 if TYPE_CHECKING:
     from mfsknn.models.mode import Mode

@@ -11,8 +11,9 @@ from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import add_column_flags, add_file_flags, describe
 from mfsknn.cli.reporting import account_of, write_report
 from mfsknn.cli.running import running
-from mfsknn.cli.text import aligned, listed
+from mfsknn.cli.text import aligned
 from mfsknn.cli.training import read_training
+from mfsknn.words import listed
 
 if TYPE_CHECKING:
     from mfsknn.evaluation.comparison import Comparison

@@ -14,8 +14,9 @@ from mfsknn.cli.reading import add_column_flags, add_data, add_file_flags, descr
 from mfsknn.cli.reporting import account_of, add_report, write_report
 from mfsknn.cli.results import estimate_lines, recall_lines
 from mfsknn.cli.running import add_run_flags, running
-from mfsknn.cli.text import counted, listed, percent, say
+from mfsknn.cli.text import say
 from mfsknn.cli.training import read_training
+from mfsknn.words import counted, listed, percent
 
 if TYPE_CHECKING:
     from mfsknn.evaluation.crossvalidation import Evaluation

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from mfsknn.atomic import atomic_write, check_outputs
 from mfsknn.cli.arguments import Parser, UsageError, add_json, add_seed, fraction, whole_number
 from mfsknn.cli.reading import add_column_flags, add_data, add_file_flags, describe, training_keywords
-from mfsknn.cli.text import counted, listed, say, say_json
+from mfsknn.cli.text import say, say_json
+from mfsknn.words import counted, listed
 
 if TYPE_CHECKING:
     from mfsknn.files import Table

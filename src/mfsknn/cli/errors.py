@@ -5,8 +5,9 @@ from argparse import Namespace
 from mfsknn.cli.arguments import Parser, UsageError, add_json
 from mfsknn.cli.reading import add_data, add_file_flags, opened
 from mfsknn.cli.results import error_lines, matrix_lines
-from mfsknn.cli.text import counted, listed, say, say_json
+from mfsknn.cli.text import say, say_json
 from mfsknn.evaluation.errors import Confusion
+from mfsknn.words import counted, listed
 
 
 def add_arguments(parser: Parser) -> None:

@@ -8,7 +8,8 @@ from mfsknn.cli.arguments import Parser, UsageError, whole_number
 from mfsknn.cli.outputs import conclude
 from mfsknn.cli.running import add_run_flags, running
 from mfsknn.cli.saved import add_following_flags, add_model, check_model_path, chunks_for, load, model_line
-from mfsknn.cli.text import aligned, counted, listed, percent
+from mfsknn.cli.text import aligned
+from mfsknn.words import counted, listed, percent
 
 if TYPE_CHECKING:
     import pandas as pd

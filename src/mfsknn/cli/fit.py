@@ -9,8 +9,8 @@ from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import add_data, describe
 from mfsknn.cli.running import add_run_flags, running
 from mfsknn.cli.saved import check_model_path
-from mfsknn.cli.text import counted
 from mfsknn.cli.training import add_training_flags, read_training, train
+from mfsknn.words import counted
 
 
 def add_arguments(parser: Parser) -> None:

@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mfsknn.cli.arguments import Parser, UsageError, fraction, whole_number
-from mfsknn.cli.text import listed
+from mfsknn.options import METRICS, SCALES, WEIGHTS
+from mfsknn.words import listed
 
 if TYPE_CHECKING:
     from mfsknn.models.mode import Mode
@@ -53,7 +54,7 @@ _PARAMETERS = {
     ),
     "-k": _flag("n_neighbors", ("knn",), "neighbours (default: 1)", **_COUNT),
     "-kcv": _flag("choose_k", ("knn",), "choose k by cross-validation"),
-    "--weights": _flag("weights", ("knn",), "of the neighbours (default: uniform)", choices=("uniform", "distance")),
+    "--weights": _flag("weights", ("knn",), "of the neighbours (default: uniform)", choices=WEIGHTS),
     "--patience": _flag(
         "patience", ("fss", "bss"), "steps past the best score (default: 10)", type=whole_number(0), metavar="N"
     ),
@@ -63,9 +64,9 @@ _SETTINGS = {
         "metric",
         _CLASSIC,
         "the distance, or auto to choose one (default: euclidean)",
-        choices=("euclidean", "manhattan", "chebyshev", "auto"),
+        choices=(*METRICS, "auto"),
     ),
-    "--scale": _flag("scale", _CLASSIC, "of numbers (default: minmax)", choices=("minmax", "standard", "none")),
+    "--scale": _flag("scale", _CLASSIC, "of numbers (default: minmax)", choices=SCALES),
     "--balance": _flag("balance", tuple(MODES), "treat the classes as equally common"),
     "--cv": _flag(
         "cv",

@@ -11,7 +11,7 @@ from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.predicting import add_prediction_flags, classified
 from mfsknn.cli.running import add_run_flags, running
 from mfsknn.cli.saved import add_following_flags, add_model, check_model_path, chunks_for, load
-from mfsknn.cli.text import counted
+from mfsknn.words import counted
 
 if TYPE_CHECKING:
     from mfsknn.models.model import Model

@@ -12,9 +12,9 @@ from typing import IO, TYPE_CHECKING, Any
 from mfsknn.atomic import atomic_write
 from mfsknn.cli.arguments import Parser, add_output
 from mfsknn.cli.results import error_lines, recall_lines
-from mfsknn.cli.text import counted, listed, percent, say, spreadsheet_safe, write_values
-from mfsknn.escaping import printable
+from mfsknn.cli.text import say, spreadsheet_safe, write_values
 from mfsknn.evaluation.errors import Confusion
+from mfsknn.words import counted, listed, percent, printable
 
 if TYPE_CHECKING:
     from mfsknn.files import Table

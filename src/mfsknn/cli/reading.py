@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from mfsknn.cli.arguments import Parser, column, columns, whole_number
-from mfsknn.cli.text import counted, listed
+from mfsknn.words import counted, listed, plural
 
 if TYPE_CHECKING:
     from mfsknn.files import Table
@@ -78,7 +78,7 @@ def describe(table: "Table") -> list[str]:
         lines.append(f"  categorical: {listed(table.categorical)}")
     for reason in dict.fromkeys(table.ignored.values()):
         names = [name for name, why in table.ignored.items() if why == reason]
-        lines.append(f"  ignored ({reason}): column{'s' * (len(names) > 1)} {listed(names)}")
+        lines.append(f"  ignored ({reason}): {plural(len(names), 'column')} {listed(names)}")
     if table.unlabelled:
         lines.append(f"  left out: {counted(table.unlabelled, 'row')} with no label")
     return lines + [f"  note: {note}" for note in table.notes]

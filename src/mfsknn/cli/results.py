@@ -2,8 +2,9 @@
 
 import re
 
-from mfsknn.cli.text import aligned, counted, listed, percent
+from mfsknn.cli.text import aligned
 from mfsknn.evaluation.errors import Confusion, Estimate
+from mfsknn.words import counted, listed, percent
 
 # How `errorstat` finds the exact counts in the first of `error_lines`.
 ERROR_LINE = re.compile(r"^Error rate: \S+ \((?P<errors>[\d,]{1,24}) of (?P<rows>[\d,]{1,24}) rows?\)", re.MULTILINE)

@@ -1,6 +1,5 @@
-"""Around any work with a model: threads, a cluster, the first run's notice, and errors in terms of flags."""
+"""Around any work with a model: threads, a cluster, and the first run's notice."""
 
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -9,23 +8,6 @@ from threading import Lock
 from typing import Any
 
 from mfsknn.cli.arguments import Parser, UsageError, add_json, whole_number
-
-# The library's messages name Python keywords. Each pattern is a phrase of ours, so users' text isn't rewritten.
-_IN_FLAGS = {
-    r"^n_estimators(, the number of members,)?": "-c",
-    r"^subset_size": "-ss",
-    r"^(scoring|window|confidence|metric|scale|cv)\b": r"--\1",
-    r"^k = (\d+) is more than the training rows \(n_samples = (\d+)\)": r"-k \1 is more than the \2 training rows",
-    r"feature\(s\)": "columns",
-    r"Use a smaller subset size, or draw with replacement\.$": "Use a smaller -ss, or leave out -swor.",
-    r"Use fewer members or a smaller subset size\.$": "Use a smaller -c or -ss.",
-    r"Fix the parameters, or drop groups\.$": "Leave out --group, or fix the parameters with -ss or -k.",
-    r"^Input X contains infinity or a value too large": "A number is too large",
-    r"use NaN for a missing one\.$": "write ? for a missing one.",
-    r"use NaN for a missing value, or fit with the column in categorical_features\.$": (
-        "write ? for a missing value, or fit with the column in --categorical."
-    ),
-}
 
 
 def add_run_flags(parser: Parser, *, with_cluster: bool = True) -> None:
@@ -53,14 +35,7 @@ def running(arguments: Namespace) -> Iterator[dict[str, Any]]:
             options["client"] = stack.enter_context(connect(arguments.scheduler))
         if not arguments.quiet:
             stack.enter_context(_announcing_compilation())
-        try:
-            yield options
-        except ValueError as error:
-            message = str(error)
-            for pattern, replacement in _IN_FLAGS.items():
-                message = re.sub(pattern, replacement, message)
-            error.args = (message,)
-            raise
+        yield options
 
 
 def _announcing_compilation() -> Any:

@@ -10,7 +10,7 @@ from mfsknn.cli.arguments import Parser, UsageError, column
 from mfsknn.cli.choices import mode_words
 from mfsknn.cli.predicting import chunks_of
 from mfsknn.cli.reading import add_file_flags, file_keywords
-from mfsknn.cli.text import counted
+from mfsknn.words import counted
 
 if TYPE_CHECKING:
     from mfsknn.files import Layout, Table

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.files import Table
-from mfsknn.files.grid import quote, strip
+from mfsknn.files.grid import strip
 from mfsknn.files.kinds import usual_spelling
 from mfsknn.files.labels import look_alikes
 from mfsknn.models.model import Model
+from mfsknn.words import quote
 
 _MISSING_TO_PANDAS = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>"})
 

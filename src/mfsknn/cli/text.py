@@ -1,4 +1,4 @@
-"""Users' text, made safe for a terminal or a spreadsheet."""
+"""Printing, with users' text made safe for a terminal or a spreadsheet."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
-from mfsknn.escaping import on_one_line, printable
+from mfsknn.words import on_one_line, printable
 
 _SIGNED_NUMBER = re.compile(r"[+-]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
@@ -29,18 +29,6 @@ def spreadsheet_safe(cell: str) -> str:
     """A CSV cell that no spreadsheet takes for a formula."""
     risky = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
     return "'" + cell if risky and not _SIGNED_NUMBER.fullmatch(cell) else cell
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.2f}%"
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -10,7 +10,7 @@ from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import file_keywords
 from mfsknn.cli.running import add_run_flags, running
 from mfsknn.cli.saved import add_following_flags, add_model, check_model_path, following_keywords, load
-from mfsknn.cli.text import counted, listed
+from mfsknn.words import counted, listed
 
 if TYPE_CHECKING:
     import numpy as np

@@ -16,10 +16,11 @@ from typing import NamedTuple
 import numpy as np
 from distributed import Future, KilledWorker
 
+from mfsknn.arrays import Array
 from mfsknn.cluster.connection import threads_by_worker
 from mfsknn.cluster.parcel import Parcel
 from mfsknn.cluster.tables import Copies
-from mfsknn.search import Array, Engine, Space
+from mfsknn.search import Engine, Space
 from mfsknn.tuning.poll import Panel, Poll, Voters
 
 _FEWEST_ROWS = 32  # worth a task of their own

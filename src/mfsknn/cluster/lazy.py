@@ -7,9 +7,9 @@ import dask
 import numpy as np
 import pandas as pd
 
+from mfsknn.arrays import Array
 from mfsknn.cluster.parcel import Parcel
 from mfsknn.models.model import Model
-from mfsknn.search import Array
 
 
 def predict_lazily(model: Model, table: Any, probabilities: bool) -> Any:

@@ -9,12 +9,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import column_or_1d, validate_data
 
+from mfsknn.arrays import Array
 from mfsknn.atomic import FilePath
 from mfsknn.models.explanation import Explanation, explain
 from mfsknn.models.importance import column_importances
 from mfsknn.models.model import Model
 from mfsknn.models.settings import RUN_OPTIONS, Settings
-from mfsknn.search import Array
 from mfsknn.storage import save_model
 
 

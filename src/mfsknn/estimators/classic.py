@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import _safe_indexing
 
+from mfsknn.arrays import Array
 from mfsknn.estimators.base import EnsembleClassifier, NearestNeighbourClassifier
 from mfsknn.models.answers import answer
 from mfsknn.models.ensemble import MFS, Ensemble
 from mfsknn.models.kneighbors import kneighbors
 from mfsknn.models.neighbours import KNN, Nearest
 from mfsknn.models.selection import Selection
-from mfsknn.search import Array
 from mfsknn.table.columns import as_array
 
 

@@ -8,16 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.evaluation.crossvalidation import Evaluation, cross_validate
 from mfsknn.evaluation.effort import estimated_hours
 from mfsknn.models.auto import Auto
+from mfsknn.models.checks import check_choice
 from mfsknn.models.ensemble import MFS
 from mfsknn.models.mode import Mode
 from mfsknn.models.neighbours import KNN
 from mfsknn.models.selection import Selection
-from mfsknn.models.settings import Settings, check_choice, fresh_seed
+from mfsknn.models.settings import Settings
+from mfsknn.options import fresh_seed
 from mfsknn.progress import progress_bar
-from mfsknn.search import TIE, Array
+from mfsknn.search import TIE
 
 # Simplest first, which is the order of preference among equal errors.
 CONTENDERS: dict[str, Mode | None] = {

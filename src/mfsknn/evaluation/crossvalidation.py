@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from numba.core.event import install_timer
 
+from mfsknn.arrays import Array
 from mfsknn.evaluation.errors import Confusion, Estimate, over_folds
 from mfsknn.models.answers import Answers, answer
 from mfsknn.models.mode import Mode
 from mfsknn.models.model import Model
 from mfsknn.models.settings import Settings
 from mfsknn.progress import progress_bar
-from mfsknn.search import Array
 from mfsknn.table.labels import encode_labels
 from mfsknn.tuning.scoring import Scorer
 

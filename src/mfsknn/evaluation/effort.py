@@ -9,12 +9,13 @@ from numbers import Integral
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.ensemble import MFS, spread_sizes
 from mfsknn.models.mode import Mode
 from mfsknn.models.neighbours import KNN
 from mfsknn.models.selection import Selection
 from mfsknn.models.settings import Settings
-from mfsknn.search import Array, costs, stepwise
+from mfsknn.search import costs, stepwise
 
 _CYCLES_AN_HOUR = 3e9 * 3600
 _RACED_ROWS = 3000  # about how many left-out rows a candidate sees before a race is over

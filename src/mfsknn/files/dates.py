@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.files.options import AmbiguousValue, Conventions
+from mfsknn.options import option
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: str(number) for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
@@ -65,8 +66,8 @@ def _order(dates: dict[str, Fields], conventions: Conventions) -> str | None:
         return "dmy" if day_first >= month_first else "mdy"
     doubtful = next((text for text, (first, middle) in pairs.items() if first != middle), None)
     if doubtful and conventions.usual_date_order is None:
-        problem = "could have the day or the month first; say which with --date-order dmy or --date-order mdy"
-        raise AmbiguousValue(doubtful, problem)
+        cure = f"say which with {option('date_order', 'dmy')} or {option('date_order', 'mdy')}"
+        raise AmbiguousValue(doubtful, f"could have the day or the month first; {cure}")
     return conventions.usual_date_order if doubtful else None
 
 

@@ -9,13 +9,15 @@ from typing import IO
 
 import numpy as np
 
-from mfsknn.files.grid import Block, Grid, Texts, quote, strip
+from mfsknn.files.grid import Block, Grid, Texts, strip
 from mfsknn.files.heading import Expected, Heading, filled_width
 from mfsknn.files.numbers import is_number
 from mfsknn.files.options import Options
 from mfsknn.files.parser import Parser
 from mfsknn.files.records import Record, choose_separator, lines_of, records, split, usual_width
 from mfsknn.files.source import MAX_LINE, long_line, read_whole
+from mfsknn.options import option
+from mfsknn.words import counted, plural, quote
 
 MAX_COLUMNS = 250_000
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES = 1000, 400_000, 25
@@ -76,7 +78,7 @@ class DelimitedGrid(Grid):
             raise self.no_rows()
         self._first_line = sample[start].line
         if left := [str(record.line) for place, record in enumerate(sample[:start]) if place != header]:
-            self.notes.append(f"left out above the data: line{'s' * (len(left) > 1)} {', '.join(left)}")
+            self.notes.append(f"left out above the data: {plural(len(left), 'line')} {', '.join(left)}")
         self._parser = Parser(body, self.width, self.separator, self.conventions)
 
     def blocks(self, as_text: Collection[int], rows: int | None) -> Iterator[Block]:
@@ -205,10 +207,10 @@ class DelimitedGrid(Grid):
         if any("\n" in cell or "\r" in cell for cell in record.cells):
             cure = "a quote on this line may not be closed"
         elif len(record.cells) > self.width:
-            cure = f"put quotes around a value that holds {self.separator!r}, or name another --separator"
+            cure = f"put quotes around a value that holds {self.separator!r}, or give another {option('separator')}"
         else:
-            cure = "write ? for a missing value, or remove the line (--skip-rows N, if it is above the table)"
-        found = f"{len(record.cells)} cell{'s' * (len(record.cells) > 1)} ({quote(self.separator.join(record.cells))})"
+            cure = f"write ? for a missing value, or remove the line ({option('skip_rows')}, if it is above the table)"
+        found = f"{counted(len(record.cells), 'cell')} ({quote(self.separator.join(record.cells))})"
         return ValueError(f"{self.name}, line {record.line}: {found} where other rows have {self.width}; {cure}")
 
 

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from mfsknn.files.grid import Block, Grid, quote
+from mfsknn.files.grid import Block, Grid
 from mfsknn.files.kinds import Values, convert, for_each_column
 from mfsknn.files.labels import NO_LABEL
 from mfsknn.files.layout import Layout
 from mfsknn.files.table import Table
 from mfsknn.files.training import Roles, add_row_facts, feature_frame
+from mfsknn.words import counted, listed, quote
 
 
 def read_following(grid: Grid, layout: Layout, roles: Roles, rows: int | None) -> Iterator[Table]:
@@ -81,8 +82,8 @@ def _by_name(grid: Grid, layout: Layout) -> dict[int, int]:
     claims = Counter(places.values())
     absent = [layout.names[column] for column in sorted(features) if claims[places.get(column, -1)] != 1]
     if absent:
-        listed = ", ".join(map(quote, absent[:5])) + ", ..." * (len(absent) > 5)
-        raise ValueError(f"{grid.name} lacks the training file's column {listed}; add it, with ? where it is unknown")
+        names = listed(list(map(quote, absent)), 5)
+        raise ValueError(f"{grid.name} lacks the training file's column {names}; add it, with ? where it is unknown")
     return places
 
 
@@ -101,4 +102,4 @@ def _by_position(grid: Grid, layout: Layout, given: list[int | None], trained: l
     wanted = f"the training file has {len(everything)}; it needs the same, with or without the class"
     if layout.class_column is None:
         wanted = f"the model has {len(layout.features)} features; if one column is the class, say which"
-    raise ValueError(f"{grid.name} has {used} column{'s' * (used > 1)} but {wanted}")
+    raise ValueError(f"{grid.name} has {counted(used, 'column')} but {wanted}")

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.files.options import Conventions, Options, column_key
+from mfsknn.words import listed, quote
 
 _NEEDS_QUOTES = re.compile(r'["\r\n]')
 _PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u202f\u3000\u200b\ufeff"
@@ -18,11 +19,6 @@ _PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u202f\u3000\u200b\ufeff"
 
 def strip(cell: str) -> str:
     return cell.strip(_PADDING)
-
-
-def quote(value: str) -> str:
-    """A user's text as it stands in a message: short, on one line, without control codes."""
-    return repr(value if len(value) <= 40 else value[:37] + "...")
 
 
 @dataclass
@@ -188,7 +184,7 @@ class Grid(ABC):
             return number
         choice = f"give a number from 0 to {width - 1}, or -1 for the last"
         if self.header:
-            choice += f", or a name: {', '.join(map(quote, self.names[: min(width, 8)]))}{', ...' * (width > 8)}"
+            choice += f", or a name: {listed(list(map(quote, self.names[:width])), 8)}"
         raise ValueError(f"{self.name} has no column {quote(column) if isinstance(column, str) else column}; {choice}")
 
     def describe(self, column: int) -> str:

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.files.dates import is_date, parse_dates
-from mfsknn.files.grid import Block, Grid, Texts, quote
+from mfsknn.files.grid import Block, Grid, Texts
 from mfsknn.files.layout import Feature
 from mfsknn.files.numbers import NO_NUMBER, canonical_code, is_number, is_plain, parse_numbers
 from mfsknn.files.options import AmbiguousValue
+from mfsknn.options import option
+from mfsknn.words import quote
 
 Values: TypeAlias = np.ndarray | pd.Categorical
 Result = TypeVar("Result")
@@ -142,16 +144,18 @@ def _measurements(grid: Grid, block: Block, column: int, kind: str, unit: str | 
 
 
 def _stray(grid: Grid, value: str, kind: str, unit: str, column: int, row: int, in_training: bool) -> str:
-    cure = f"use --categorical {column} or --ignore {column}" if in_training else "train without this column"
+    cure = f"use {option('categorical', [column])} or {option('ignore', [column])}"
+    cure = cure if in_training else "train without this column"
     if kind == "date" and is_date(value):
-        order = f" in the order {grid.conventions.date_order} (--date-order)" if grid.conventions.date_order else ""
-        return f"{quote(value)} is not a possible date{order}; mend it, or {cure}"
+        order = grid.conventions.date_order
+        reading = f" in the order {order} ({option('date_order')})" if order else ""
+        return f"{quote(value)} is not a possible date{reading}; mend it, or {cure}"
     wanted = "dates" if kind == "date" else f"numbers in {unit}" if unit else "numbers"
     if kind == "numeric" and is_number(value) and ("," in value or "." in value) and value[-1].isdigit() and not unit:
-        wanted += f" with the decimal mark {grid.conventions.decimal!r} (--decimal)"
-    cures = f"mend it, call it missing with --missing, or {cure}"
+        wanted += f" with the decimal mark {grid.conventions.decimal!r} ({option('decimal')})"
+    cures = f"mend it, call it missing with {option('missing')}, or {cure}"
     if in_training and row == 0 and not grid.header:
-        cures += " (--header if it is a name)"
+        cures += f" ({option('header', True)} if it is a name)"
     return f"{quote(value)} in a column of {wanted}; {cures}"
 
 

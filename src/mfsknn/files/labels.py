@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from mfsknn.files.grid import Block, Grid, Texts, quote, strip
+from mfsknn.files.grid import Block, Grid, Texts, strip
 from mfsknn.files.numbers import canonical_code, is_number
+from mfsknn.options import option
+from mfsknn.words import quote
 
 NO_LABEL = frozenset({"", "?"})
 
@@ -59,7 +61,7 @@ def training_labels(grid: Grid, block: Block, column: int, declared: bool) -> Te
         raise ValueError(
             f"{grid.name}: {grid.describe(column)} has {len(labels.values):,} different values in {block.rows:,} rows, "
             f"such as {quote(labels.values[labels.codes[0]])}, so it looks continuous, not like classes; "
-            f"choose another class column, or confirm this one with --categorical {column}"
+            f"choose another class column, or confirm this one with {option('categorical', [column])}"
         )
     return labels if declared else _one_spelling(grid, block, column)
 
@@ -77,7 +79,7 @@ def _one_spelling(grid: Grid, block: Block, column: int) -> Texts:
     for usual, *others in look_alikes(group[0] for group in spellings.values()):
         if len(usual) > 2 and 10 * counts[others[-1]] < counts[usual]:
             row, label = labels.first(labels.among({others[-1]}))
-            cure = f"spell them alike, or confirm that they differ with --categorical {column}"
+            cure = f"spell them alike, or confirm that they differ with {option('categorical', [column])}"
             raise grid.fault(block, row, column, f"the label {quote(label)} looks like {quote(usual)}; {cure}")
         grid.notes.append(f"the labels {quote(usual)} and {quote(others[0])} count as different classes")
     return labels.renamed([spellings[_same_class(label)][0] for label in labels.values])

@@ -9,6 +9,7 @@ from decimal import Decimal
 import numpy as np
 
 from mfsknn.files.options import AmbiguousValue, Conventions
+from mfsknn.options import option
 
 NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
 
@@ -84,8 +85,8 @@ def parse_numbers(texts: list[str], conventions: Conventions) -> tuple[np.ndarra
         conventions.decimal, doubtful = decimal_evidence(texts)
         if conventions.decimal is None and doubtful:
             if conventions.usual_decimal is None:
-                problem = "could have a decimal mark or a thousands mark; say which with --decimal . or --decimal ,"
-                raise AmbiguousValue(doubtful, problem)
+                cure = f"say which with {option('decimal', '.')} or {option('decimal', ',')}"
+                raise AmbiguousValue(doubtful, f"could have a decimal mark or a thousands mark; {cure}")
             conventions.decimal = conventions.usual_decimal
     mark = conventions.decimal or "."
     values, units = np.full(len(texts), np.nan), [""] * len(texts)

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from posixpath import join
 from xml.etree import ElementTree
 
-from mfsknn.files.grid import quote
 from mfsknn.files.source import MAX_EXPANSION
+from mfsknn.options import option
+from mfsknn.words import quote
 
 HARMLESS_CELLS = 5_000_000
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})([0-9]{1,18})["'][^<>]*+(?<!/)>(?!</)""")
@@ -28,7 +29,8 @@ def check_extent(archive: zipfile.ZipFile, sheet: str, name: str) -> None:
     if last_row * _column_number(last_letters) > max(HARMLESS_CELLS, MAX_EXPANSION * cells):
         raise ValueError(
             f"{name}: sheet {quote(sheet)} has {cells:,} values, but reaches to row {last_row:,} and column "
-            f"{last_letters.decode()}; delete the cells that stray from its table, or choose another with --sheet"
+            f"{last_letters.decode()}; delete the cells that stray from its table, or give another "
+            f"{option('sheet')}"
         )
 
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mfsknn.files.grid import Block, Grid, Texts, quote
+from mfsknn.files.grid import Block, Grid, Texts
 from mfsknn.files.identifiers import FEWEST_ROWS, gives_class_away, has_id_name, is_number_id, is_text_id
 from mfsknn.files.kinds import Values, categories, convert, decide_kind, for_each_column
 from mfsknn.files.labels import NO_LABEL, look_alikes, training_labels
 from mfsknn.files.layout import Feature, Layout
 from mfsknn.files.table import Table
+from mfsknn.options import option
+from mfsknn.words import counted, quote
 
 Column = int | str
 
@@ -49,7 +51,9 @@ def read_training(grid: Grid, roles: Roles) -> Table:
     )
     categorical, numeric = ({grid.find(column) for column in given} for given in (roles.categorical, roles.numeric))
     if both := categorical & numeric:
-        raise ValueError(f"{grid.name}: {grid.describe(min(both))} can't be both --numeric and --categorical")
+        raise ValueError(
+            f"{grid.name}: {grid.describe(min(both))} can't be both {option('numeric')} and {option('categorical')}"
+        )
     reasons = {grid.find(column): "on request" for column in roles.ignore}
     reasons |= {at: role for at, role in ((identity, "id"), (group, "group"), (time, "time")) if at is not None}
     if label in reasons:
@@ -141,8 +145,8 @@ def _features(
     filled = {column: kind for column, kind in kinds.items() if kind is not None}
     if not filled:
         raise ValueError(
-            f"{grid.name} has no column to learn from: of its {grid.width} column{'s' * (grid.width > 1)}, none has "
-            "values and is neither the class nor left out; if its cells were not told apart, name the --separator"
+            f"{grid.name} has no column to learn from: of its {counted(grid.width, 'column')}, none has values and is "
+            f"neither the class nor left out; if its cells were not told apart, give the {option('separator')}"
         )
     suspects = set(filled) - vouched if block.rows >= FEWEST_ROWS and len(filled) > 1 else set()
     # Text ids go first, unconverted: invoice numbers of which a few have a letter are no column of stray texts.
@@ -165,7 +169,7 @@ def _features(
     if len(ids) == len(filled):
         raise ValueError(
             f"{grid.name}: every column but the class looks like an id; "
-            "name those that are features with --numeric or --categorical"
+            f"name those that are features with {option('numeric')} or {option('categorical')}"
         )
     reasons |= dict.fromkeys(ids, "looks like an id")
     return {column: converted for column, converted in features.items() if column not in ids}
@@ -176,5 +180,5 @@ def _point_to_groups(grid: Grid, features: dict[int, tuple[Feature, Values]], la
         if isinstance(values, pd.Categorical) and gives_class_away(values.codes, labels.codes):
             grid.notes.append(
                 f"{grid.describe(column)} alone nearly gives the class; if rows with one value, such as "
-                f"{quote(values.categories[0])}, belong together, use --group {column}"
+                f"{quote(values.categories[0])}, belong together, use {option('group_column', column)}"
             )

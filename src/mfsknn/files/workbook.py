@@ -8,10 +8,11 @@ from collections.abc import Callable
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-from mfsknn.files.grid import quote
 from mfsknn.files.options import Options
 from mfsknn.files.sheet_extent import check_extent
 from mfsknn.files.source import check_expansion
+from mfsknn.options import option
+from mfsknn.words import quote
 
 
 def sheet_as_text(name: str, content: bytes, options: Options) -> bytes:
@@ -47,7 +48,7 @@ def _choose(workbook: Any, load: Callable[[str], Any], name: str, wanted: str | 
         filled = [sheet for sheet in map(load, visible) if sheet.height > 1]
         filled = [sheet for sheet in filled if sheet.width > 1] or filled  # One column is a page of notes.
         if len(filled) > 1:
-            raise ValueError(f"{name} has several sheets ({listed}); choose one with --sheet")
+            raise ValueError(f"{name} has several sheets ({listed}); choose one with {option('sheet')}")
         if filled:
             return filled[0]
         wanted = 0

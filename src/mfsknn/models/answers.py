@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.ensemble import Ensemble
 from mfsknn.models.model import Model
-from mfsknn.search import Array, Queries
+from mfsknn.search import Queries
 from mfsknn.tuning.poll import Poll
 
 

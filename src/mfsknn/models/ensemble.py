@@ -6,10 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mfsknn.arrays import Array
+from mfsknn.models.checks import alternatives, check_choice, check_columns, check_count, is_auto, is_fraction
 from mfsknn.models.mode import Fit
-from mfsknn.models.settings import check_choice, check_columns, check_count, is_auto, is_fraction, listed
 from mfsknn.models.stopping import keep_undecided
-from mfsknn.search import METRICS, MOST_MEMBERS, Array, Members, Queries
+from mfsknn.options import METRICS, option
+from mfsknn.search import MOST_MEMBERS, Members, Queries
 from mfsknn.table.hashing import scramble, seeded
 from mfsknn.tuning.poll import Poll, Voters
 from mfsknn.tuning.tuner import Tuner
@@ -118,8 +120,8 @@ class MFS:
     confidence: float | None = None
 
     def __post_init__(self) -> None:
-        check_count("n_estimators, the number of members,", self.n_estimators, 1, MOST_MEMBERS)
-        check_count("n_sizes", self.n_sizes)
+        check_count(option("n_estimators"), self.n_estimators, 1, MOST_MEMBERS)
+        check_count(option("n_sizes"), self.n_sizes)
         check_choice("replace", self.replace, (True, False))
         if self.confidence is not None and not (is_fraction(self.confidence) or self.confidence == 1):
             raise ValueError(f"confidence must be a probability above 0, such as 0.99, not {self.confidence!r}.")
@@ -130,13 +132,13 @@ class MFS:
         sizes = {
             max(1, int(size * columns + 0.5))
             if is_fraction(size)
-            else check_count("subset_size", size, 1, LARGEST_SUBSET)
-            for size in listed("subset_size", self.subset_size)
+            else check_count(option("subset_size"), size, 1, LARGEST_SUBSET)
+            for size in alternatives("subset_size", self.subset_size)
         }
         if not self.replace and max(sizes) > columns:
             raise ValueError(
                 f"A subset of {max(sizes)} can't be drawn without replacement from {columns} feature(s). "
-                "Use a smaller subset size, or draw with replacement."
+                f"Use a smaller {option('subset_size')}, or leave out {option('replace', False)}."
             )
         return sorted(sizes)
 
@@ -146,7 +148,7 @@ class MFS:
         if self.n_estimators * sizes[-1] > MOST_DRAWS:
             raise ValueError(
                 f"{self.n_estimators:,} members of {sizes[-1]:,} columns are over the limit of {MOST_DRAWS:,} draws. "
-                "Use fewer members or a smaller subset size."
+                f"Use a smaller {option('n_estimators')} or {option('subset_size')}."
             )
         subsets = draw_subsets(tuner.seed, self.n_estimators, sizes[-1], columns, self.replace)
         candidates = [(size, metric) for size in sizes for metric in metrics]

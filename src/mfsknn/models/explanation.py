@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mfsknn.arrays import Array
 from mfsknn.models.model import Model
-from mfsknn.search import Array
 
 MOST_SHARES = 20_000_000  # pairs of a query and a row that votes on it; ties can give a query thousands
 _PRINTED_QUERIES, _PRINTED_ROWS, _PRINTED_CLASSES = 3, 5, 5

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mfsknn.search import Array, Space
+from mfsknn.arrays import Array
+from mfsknn.search import Space
 from mfsknn.table.schema import Schema
 from mfsknn.tuning.poll import Voter
 

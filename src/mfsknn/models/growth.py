@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.ensemble import Ensemble
 from mfsknn.models.left_out import LeftOut
 from mfsknn.models.model import Model
-from mfsknn.search import Array, Members
+from mfsknn.search import Members
 from mfsknn.tuning.scoring import SCORINGS, Scorer
 
 _WORK = 1e11  # differences of two cells that the searches may take

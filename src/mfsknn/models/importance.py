@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import kernel
 from mfsknn.models.ensemble import Ensemble
 from mfsknn.models.left_out import LeftOut
 from mfsknn.models.model import Model
 from mfsknn.models.neighbours import Nearest
 from mfsknn.progress import progress_bar
-from mfsknn.search import TIE, Array
+from mfsknn.search import TIE
 from mfsknn.search.distance import difference
 from mfsknn.table.hashing import scramble, seeded
 from mfsknn.tuning.poll import Voter

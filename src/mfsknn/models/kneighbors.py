@@ -4,10 +4,10 @@ from typing import Any, cast
 
 import numpy as np
 
+from mfsknn.arrays import Array
+from mfsknn.models.checks import check_count
 from mfsknn.models.model import Model
 from mfsknn.models.neighbours import Nearest
-from mfsknn.models.settings import check_count
-from mfsknn.search import Array
 
 
 def kneighbors(model: Model, table: Any, k: int) -> tuple[Array, Array]:

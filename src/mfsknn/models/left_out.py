@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mfsknn.arrays import Array
 from mfsknn.models.model import Model
-from mfsknn.search import Array, Queries, Space, group_runs
+from mfsknn.search import Queries, Space, group_runs
 from mfsknn.table.hashing import content_order
 from mfsknn.table.labels import encode_labels
 from mfsknn.tuning.poll import Poll, Voter

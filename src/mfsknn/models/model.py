@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.following import add_rows, remove_rows, without_lost_categories
 from mfsknn.models.mode import Fit, Mode
 from mfsknn.models.register import Register, row_names
 from mfsknn.models.settings import Settings, UnsavedSplits
 from mfsknn.models.stream import FEWEST_TO_SETTLE, SETTLES_AT, Stream, is_enough, still_settling
-from mfsknn.search import Array, Space
+from mfsknn.search import Space
 from mfsknn.table.labels import check_classes, encode_labels, merge_classes
 from mfsknn.table.scaling import Scaling, column_extremes
 from mfsknn.table.schema import Schema

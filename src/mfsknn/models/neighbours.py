@@ -6,9 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mfsknn.arrays import Array
+from mfsknn.models.checks import alternatives, check_choice, check_columns, check_count, is_auto
 from mfsknn.models.mode import Fit
-from mfsknn.models.settings import check_choice, check_columns, check_count, is_auto, listed
-from mfsknn.search import METRICS, Array, Members, Queries
+from mfsknn.options import METRICS, WEIGHTS, option
+from mfsknn.search import Members, Queries
 from mfsknn.tuning.poll import Poll
 from mfsknn.tuning.tuner import Tuner
 
@@ -81,18 +83,19 @@ class KNN:
     weights: str = "uniform"
 
     def __post_init__(self) -> None:
-        check_choice("weights", self.weights, ("uniform", "distance"))
+        check_choice("weights", self.weights, WEIGHTS)
         self._ks()
 
     def _ks(self) -> list[int]:
         if is_auto(self.n_neighbors):
             return list(LADDER)
-        return sorted({check_count("n_neighbors (k)", k) for k in listed("n_neighbors", self.n_neighbors)})
+        return sorted({check_count(option("n_neighbors"), k) for k in alternatives("n_neighbors", self.n_neighbors)})
 
     def fit(self, tuner: Tuner, metrics: list[str], provisional: bool) -> Fit:
         ks, (rows, columns) = self._ks(), tuner.space.values.shape
         if ks[0] > rows and not provisional:
-            raise ValueError(f"k = {ks[0]} is more than the training rows (n_samples = {rows}). Use a smaller k.")
+            held = "one sample in training" if rows == 1 else f"{rows:,} training rows"  # as scikit-learn words it
+            raise ValueError(f"{option('n_neighbors', ks[0])} is more than the {held}. Use a smaller k.")
         everything, by_distance = np.arange(columns), self.weights == "distance"
         k, metric, results = ks[0], metrics[0], {}
         if len(ks) * len(metrics) > 1:

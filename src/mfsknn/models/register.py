@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mfsknn.search import Array
+from mfsknn.arrays import Array
 
 
 class Register:

@@ -5,11 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mfsknn.arrays import Array
+from mfsknn.models.checks import check_choice, check_count, is_auto, is_fraction
 from mfsknn.models.mode import Fit
 from mfsknn.models.neighbours import Nearest
-from mfsknn.models.settings import check_choice, check_count, is_auto, is_fraction
 from mfsknn.progress import progress_bar
-from mfsknn.search import TIE, Array, Queries
+from mfsknn.search import TIE, Queries
 from mfsknn.tuning.poll import Poll, Voters
 from mfsknn.tuning.results import Choice
 from mfsknn.tuning.tuner import Tuner

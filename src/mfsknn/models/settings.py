@@ -1,58 +1,19 @@
 """What every mode can be told, checked once."""
 
-import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, NoReturn
 
 import numpy as np
 
-from mfsknn.search import ALGORITHMS, METRICS, Array, Engine
-from mfsknn.table.scaling import SCALES
-from mfsknn.tuning.folds import MAX_SEED
+from mfsknn.arrays import Array
+from mfsknn.models.checks import alternatives, check_choice, check_count, is_auto, is_fraction
+from mfsknn.options import METRICS, SCALES, SEEDS, fresh_seed
+from mfsknn.search import ALGORITHMS, Engine
 from mfsknn.tuning.scoring import SCORINGS
 
-SEEDS = MAX_SEED + 1
 RUN_OPTIONS = ("algorithm", "client", "n_jobs", "verbose")
-
-
-def check_count(name: str, value: Any, least: int = 1, most: float = np.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        span = f"of at least {least}" if most == np.inf else f"from {least} to {most:,}"
-        raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
-    return int(value)
-
-
-def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
-    if not isinstance(value, str | bool | np.bool_) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-
-
-def check_columns(numbers: Any, dimensions: int, columns: int) -> None:
-    is_array = isinstance(numbers, np.ndarray) and numbers.dtype.kind in "iu" and numbers.ndim == dimensions
-    if not (is_array and numbers.size and numbers.min() >= 0 and numbers.max() < columns):
-        raise ValueError(f"The columns searched are not among the table's {columns}.")
-
-
-def is_auto(value: Any) -> bool:
-    return isinstance(value, str) and value == "auto"
-
-
-def is_fraction(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1
-
-
-def listed(name: str, value: Any) -> list[Any]:
-    """A value, or several to choose from."""
-    values = list(value) if np.iterable(value) and not isinstance(value, str) else [value]
-    if not values:
-        raise ValueError(f"{name} is an empty list.")
-    return values
-
-
-def fresh_seed() -> int:
-    return secrets.randbelow(2**31)
 
 
 @dataclass(frozen=True)
@@ -83,7 +44,7 @@ class Settings:
     verbose: bool = False
 
     def __post_init__(self) -> None:
-        for metric in () if is_auto(self.metric) else listed("metric", self.metric):
+        for metric in () if is_auto(self.metric) else alternatives("metric", self.metric):
             check_choice("metric", metric, METRICS)
         check_choice("scale", self.scale, SCALES)
         check_choice("scoring", self.scoring, SCORINGS)
@@ -113,7 +74,7 @@ class Settings:
     @property
     def metrics(self) -> list[str]:
         """Those to choose from, in order of preference."""
-        return [metric for metric in METRICS if is_auto(self.metric) or metric in listed("metric", self.metric)]
+        return [metric for metric in METRICS if is_auto(self.metric) or metric in alternatives("metric", self.metric)]
 
     @property
     def engine(self) -> Engine:

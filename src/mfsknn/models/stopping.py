@@ -2,8 +2,9 @@
 
 import math
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import inlined, kernel
-from mfsknn.search import TIE, VOTE, Array
+from mfsknn.search import TIE, VOTE
 
 
 @inlined

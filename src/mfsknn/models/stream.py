@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mfsknn.search import Array
+from mfsknn.arrays import Array
 from mfsknn.table.scaling import Scaling
 
 FEWEST_TO_SETTLE = 20  # a fit on fewer rows is the start of a stream

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
+from mfsknn.models.checks import check_count
 from mfsknn.models.importance import column_importances
-from mfsknn.models.settings import check_count
 from mfsknn.plots.canvas import BLUE, Target, add_legend, axes_of, listing, model_of, name_score, ring, show_percent
 
 _MOST_NAMED_STEPS = 40

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib import font_manager, rcParams
 
-from mfsknn.escaping import on_one_line
+from mfsknn.words import on_one_line
 
 _WIDEST = 28
 

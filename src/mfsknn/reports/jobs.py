@@ -14,6 +14,7 @@ from mfsknn.models.neighbours import Nearest
 from mfsknn.plots.canvas import model_of
 from mfsknn.plots.errors import in_order
 from mfsknn.reports.page import Account, Headline, Listing, Page, Plot, drawn
+from mfsknn.words import percent
 
 _OPTIMISTIC = "The choice was made on these scores, so the best of them is optimistic."
 _WIDENED = "The interval is widened because the splits share training rows."
@@ -95,16 +96,16 @@ def _headlines(
     name: str = "Error rate",
 ) -> list[Headline]:
     return [
-        Headline(name, _percent(error), [f"95% interval {_span(interval)}", detail]),
-        Headline("Majority-class error", _percent(majority_error), ["always the commonest training class"]),
-        Headline("Balanced accuracy", _percent(confusion.balanced_accuracy), ["the mean recall of the classes"]),
+        Headline(name, percent(error), [f"95% interval {_span(interval)}", detail]),
+        Headline("Majority-class error", percent(majority_error), ["always the commonest training class"]),
+        Headline("Balanced accuracy", percent(confusion.balanced_accuracy), ["the mean recall of the classes"]),
     ]
 
 
 def _by_class(confusion: Confusion, rows: str) -> list[Plot | Listing]:
     sizes, recalls = confusion.class_sizes, confusion.recalls
     table = [
-        [label, f"{sizes[label]:,}", f"{sizes[label] - confusion.counts[label, label]:,}", _percent(recalls[label])]
+        [label, f"{sizes[label]:,}", f"{sizes[label] - confusion.counts[label, label]:,}", percent(recalls[label])]
         for label in in_order(list(sizes))
     ]
     return [
@@ -115,9 +116,5 @@ def _by_class(confusion: Confusion, rows: str) -> list[Plot | Listing]:
     ]
 
 
-def _percent(share: float) -> str:
-    return f"{share:.2%}"
-
-
 def _span(interval: tuple[float, float] | None) -> str:
-    return "none" if interval is None else " to ".join(map(_percent, interval))
+    return "none" if interval is None else " to ".join(map(percent, interval))

@@ -12,7 +12,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from mfsknn import __version__
-from mfsknn.escaping import on_one_line
+from mfsknn.words import on_one_line
 
 # Text stays text, so the browser draws it in any script. The salt makes the same plot the same bytes.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "mfsknn"}

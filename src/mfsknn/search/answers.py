@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import INLINED_OPTIONS, inlined, signed, unsigned
 from mfsknn.search.distance import exact_distance
 from mfsknn.search.lanes import add_atomically
-from mfsknn.search.layout import TIE, VOTE, Array, Measure, Points, Probes, Query, Rows, Scratch, Subsets
+from mfsknn.search.layout import TIE, VOTE, Measure, Points, Probes, Query, Rows, Scratch, Subsets
 
 
 class Votes(NamedTuple):

@@ -7,9 +7,10 @@ import math
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import inlined, unsigned
 from mfsknn.search.lanes import Vector, greater, magnitude, multiply_add, where
-from mfsknn.search.layout import CHEBYSHEV, CLIP, EUCLIDEAN, MANHATTAN, MISMATCH, Array, Measure, Rows, Subsets
+from mfsknn.search.layout import CHEBYSHEV, CLIP, EUCLIDEAN, MANHATTAN, MISMATCH, Measure, Rows, Subsets
 
 INFINITY = np.float32(np.inf)
 

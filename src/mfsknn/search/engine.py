@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mfsknn.arrays import Array
+from mfsknn.options import METRICS
 from mfsknn.progress import ignore_progress
 from mfsknn.search import costs, stepwise
 from mfsknn.search.answers import Answer, Credits, Neighbours, Shares, Votes
-from mfsknn.search.layout import METRICS, VOTE, Array
+from mfsknn.search.layout import VOTE
 from mfsknn.search.members import Members
 from mfsknn.search.planner import Plan
 from mfsknn.search.plateau import with_horizons

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.search import costs
 from mfsknn.search.bytescan import WIDEST
 from mfsknn.search.lanes import BYTE_PRODUCTS
-from mfsknn.search.layout import EUCLIDEAN, LEAF, Array
+from mfsknn.search.layout import EUCLIDEAN, LEAF
 from mfsknn.search.members import Members
 
 _MOST_REMEMBERED = 256  # leaves, whose distances to a tile take 2 MB

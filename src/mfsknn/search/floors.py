@@ -6,10 +6,11 @@ its differences from the query are the same for all members, which only weight t
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import inlined, kernel, unsigned
 from mfsknn.search.distance import capped, combine
 from mfsknn.search.lanes import Vector, greater, load, load_repeated, multiply_add, repeated, smallest, store
-from mfsknn.search.layout import BLOCK, CHEBYSHEV, LEAF, Array, Points, Probes, Subsets, aligned
+from mfsknn.search.layout import BLOCK, CHEBYSHEV, LEAF, Points, Probes, Subsets, aligned
 from mfsknn.search.members import Members
 
 NO_FLOORS = np.empty((0, 0, 0), np.float32)

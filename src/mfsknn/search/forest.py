@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.search.estimate import Estimate
-from mfsknn.search.layout import Array, Points
+from mfsknn.search.layout import Points
 from mfsknn.search.members import Members
 
 BUDGET = 192 << 20  # bytes of trees kept for each table

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.search.lanes import WIDE_REGISTERS
-from mfsknn.table.scaling import Array as Array
 
-METRICS = ("euclidean", "manhattan", "chebyshev")
-EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)
+EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)  # places in METRICS
 TIE = 1e-9  # relative for distances, absolute for vote shares and scores
 
 LEAF = 32  # points in a leaf, and children of a tree node

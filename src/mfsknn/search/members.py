@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mfsknn.search.layout import Array, Subsets
+from mfsknn.arrays import Array
+from mfsknn.search.layout import Subsets
 
 
 class Members:

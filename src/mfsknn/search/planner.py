@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.search import costs
 from mfsknn.search.answers import Answer
 from mfsknn.search.estimate import estimate
 from mfsknn.search.floors import NO_FLOORS, block_floors
-from mfsknn.search.layout import TILE, Array, Points
+from mfsknn.search.layout import TILE, Points
 from mfsknn.search.loop import FEWEST_FOR_A_TILE, Task, search
 from mfsknn.search.members import Members
 from mfsknn.search.rare import NO_RARE_ROWS, most_matches

@@ -6,8 +6,8 @@ Where no row is further than 1 and only classes matter, the search stops short o
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import kernel
-from mfsknn.search.layout import Array
 from mfsknn.search.space import Queries, Space
 
 _ROUNDING = 1e-12

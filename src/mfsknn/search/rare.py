@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import inlined, signed, unsigned
-from mfsknn.search.layout import FIRST_CODE, LEAF, SYMBOL, Array, Measure, Points, Query, RareRows, Scratch, aligned
+from mfsknn.search.layout import FIRST_CODE, LEAF, SYMBOL, Measure, Points, Query, RareRows, Scratch, aligned
 
 _MOST_ROWS = 64  # of a rare category: measuring them costs about as much as a descent
 _FEWEST_CATEGORIES = 100  # rare ones, for a column to be worth it

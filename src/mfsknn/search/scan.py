@@ -6,6 +6,7 @@ and reads the unused lanes of a leaf: both can only make a low too low, which co
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import inlined, signed, unsigned
 from mfsknn.search.distance import INFINITY, capped, combine, squared, unsquared, widened
 from mfsknn.search.lanes import bits, greater, lesser, load, load_repeated, lowest_bit, repeated, store
@@ -17,7 +18,6 @@ from mfsknn.search.layout import (
     LEAF,
     MANHATTAN,
     TILE,
-    Array,
     Measure,
     Points,
     Query,

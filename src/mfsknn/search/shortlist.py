@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import inlined, signed, unsigned
 from mfsknn.search.distance import INFINITY, capped, combine, widened
 from mfsknn.search.lanes import (
@@ -18,7 +19,7 @@ from mfsknn.search.lanes import (
     store,
     where,
 )
-from mfsknn.search.layout import DEEPEST, LEAF, Array, Measure, Points, Query, Scratch
+from mfsknn.search.layout import DEEPEST, LEAF, Measure, Points, Query, Scratch
 
 _SHORT = 16  # distances in one register
 

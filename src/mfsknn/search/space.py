@@ -6,10 +6,11 @@ from typing import Any, cast
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import kernel, unsigned
 from mfsknn.search.forest import Forest
 from mfsknn.search.lanes import bits, greater, lesser, load, store, where
-from mfsknn.search.layout import CLIP, FIRST_CODE, LEAF, SYMBOL, Array, Points, Probes, Rows, aligned
+from mfsknn.search.layout import CLIP, FIRST_CODE, LEAF, SYMBOL, Points, Probes, Rows, aligned
 from mfsknn.search.rare import Coarse, coarsened
 from mfsknn.table.scaling import Scaling, column_extremes
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import inlined, kernel
 from mfsknn.search.answers import vote_share
 from mfsknn.search.distance import difference
 from mfsknn.search.lanes import load_atomically
-from mfsknn.search.layout import CHEBYSHEV, EUCLIDEAN, TIE, Array, Probes, Rows, aligned
+from mfsknn.search.layout import CHEBYSHEV, EUCLIDEAN, TIE, Probes, Rows, aligned
 from mfsknn.search.space import Queries, Space
 from mfsknn.search.threads import run_pieces
 

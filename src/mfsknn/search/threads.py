@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from mfsknn.search.layout import Array
+from mfsknn.arrays import Array
 
 Piece = TypeVar("Piece")
 

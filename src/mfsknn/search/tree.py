@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import inlined, kernel, signed, unsigned
 from mfsknn.search.lanes import load, load_repeated, smallest, store
-from mfsknn.search.layout import LEAF, MISMATCH, Array, Points, aligned
+from mfsknn.search.layout import LEAF, MISMATCH, Points, aligned
 from mfsknn.search.rare import Coarse
 
 _FEWEST_CHILDREN = 8

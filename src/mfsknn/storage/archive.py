@@ -18,8 +18,8 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.atomic import FilePath, atomic_write
-from mfsknn.search import Array
 
 FORMAT = 1
 HEADER = "mfsknn.json"

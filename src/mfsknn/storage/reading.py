@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.atomic import FilePath
+from mfsknn.models.checks import check_count
 from mfsknn.models.mode import Fit
 from mfsknn.models.model import Model
 from mfsknn.models.register import Register
-from mfsknn.models.settings import SEEDS, Settings, check_count
+from mfsknn.models.settings import Settings
 from mfsknn.models.stream import Stream
-from mfsknn.search import METRICS, Array, Space
+from mfsknn.options import METRICS, SEEDS
+from mfsknn.search import Space
 from mfsknn.storage.archive import UnreadableModel, read_verified, require, unpack
 from mfsknn.storage.values import VOTERS, decode
 from mfsknn.table.labels import check_classes

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.auto import Auto, Blend, Derivation, Family, Recoding, Terms
 from mfsknn.models.ensemble import MFS, Ensemble
 from mfsknn.models.neighbours import KNN, Nearest
 from mfsknn.models.selection import Selection
 from mfsknn.models.settings import Settings, UnsavedSplits
-from mfsknn.search import Array
 from mfsknn.storage.archive import require
 
 # The only classes that a file can ask for. Tags and field names are part of the format: a class may be renamed or

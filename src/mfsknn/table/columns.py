@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mfsknn.table.scaling import Array
+from mfsknn.arrays import Array
 
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
 _STRAY_TEXT = 0.1  # among real numbers, a share of texts up to this is taken for a mistake

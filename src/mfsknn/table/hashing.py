@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mfsknn.table.scaling import Array
+from mfsknn.arrays import Array
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mfsknn.table.scaling import Array
+from mfsknn.arrays import Array
 
 
 def encode_labels(labels: Any, rows: int, name: str = "y") -> tuple[Array, Array]:

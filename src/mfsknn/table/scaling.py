@@ -1,16 +1,12 @@
 """What each column's differences are divided by."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import kernel
 
-Array = NDArray[Any]
-
-SCALES = ("minmax", "standard", "none")
 _SMALLEST_SPREAD = 1e-300  # below this the reciprocal overflows; such a column counts as constant
 
 

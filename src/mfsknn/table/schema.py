@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mfsknn.arrays import Array
+from mfsknn.options import option
 from mfsknn.table.columns import Categories, Columns, Dates, as_categories, category_text
-from mfsknn.table.scaling import Array
 
 LARGEST_NUMBER = 1e150  # squares of differences must fit float64
 MOST_CATEGORIES = 4_000_000  # codes must stay distinct in float32
@@ -157,8 +158,8 @@ class Schema:
         if flat.size and (np.fmax.reduce(flat) > LARGEST_NUMBER or np.fmin.reduce(flat) < -LARGEST_NUMBER):
             row, position = np.argwhere(np.abs(values) > LARGEST_NUMBER)[0]
             raise ValueError(
-                f"Input X contains infinity or a value too large: {values[row, position]} in row {row}, column "
-                f"{self.name_of(position)!r}. Numbers must lie within ±{LARGEST_NUMBER}; use NaN for a missing one."
+                f"Input contains infinity or a value too large: {values[row, position]} in row {row}, column "
+                f"{self.name_of(position)!r}. Give a number within ±{LARGEST_NUMBER}, or mark it as missing."
             )
         return values
 
@@ -177,8 +178,8 @@ class Schema:
     def _not_a_number(self, position: int, text: str) -> ValueError:
         kind = "dates" if position in self.dates else "numbers"
         return ValueError(
-            f"Column {self.name_of(position)!r} holds {kind}, but also the text {text!r}. Convert it, use NaN for a "
-            "missing value, or fit with the column in categorical_features."
+            f"Column {self.name_of(position)!r} holds {kind}, but also the text {text!r}. Convert it, mark it as "
+            f"missing, or fit with the column in {option('categorical_features')}."
         )
 
 

@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.options import SEEDS
+from mfsknn.words import counted
+
 Split = tuple[np.ndarray, np.ndarray]
-MAX_SEED = 2**32 - 1
 # A hold-out set of whole groups is put together from this many stratified parts.
 _GROUP_PARTS = 20
 
@@ -32,8 +34,8 @@ def make_folds(
     A group stays on one side of every split. With `times`, each test set is later than all its training rows,
     and the seed has no effect. How labels and groups are coded has no effect either.
     """
-    if not isinstance(seed, Integral) or not 0 <= seed <= MAX_SEED:
-        raise ValueError(f"the seed must be a whole number from 0 to {MAX_SEED}, not {seed!r}")
+    if not isinstance(seed, Integral) or not 0 <= seed < SEEDS:
+        raise ValueError(f"the seed must be a whole number from 0 to {SEEDS - 1}, not {seed!r}")
     if repeats < 1:
         raise ValueError(f"the number of repeats must be at least 1, not {repeats}")
     if test_share is not None and not 0 < test_share < 1:
@@ -68,7 +70,7 @@ def _check_count(folds: int, labels: np.ndarray, groups: np.ndarray | None) -> N
         raise ValueError(f"the number of folds must be at least 2, not {folds}")
     count, unit = (len(labels), "row") if groups is None else (len(np.unique(groups)), "group")
     if folds > count:
-        raise ValueError(f"{count} {unit}{'s' * (count != 1)} can't be divided into {folds} parts; use fewer folds")
+        raise ValueError(f"{counted(count, unit)} can't be divided into {folds} parts; use fewer folds")
 
 
 def _with_training(test: np.ndarray, rows: int) -> Split:

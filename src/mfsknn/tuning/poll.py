@@ -6,9 +6,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import kernel
 from mfsknn.progress import progress_bar
-from mfsknn.search import TIE, Array, Engine, Queries, Space
+from mfsknn.search import TIE, Engine, Queries, Space
 
 _CELLS = 1 << 23  # numbers held for one block of queries: their values, or their probabilities
 _NO_DISTANCES = np.empty((0, 0))

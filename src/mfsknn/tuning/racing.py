@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mfsknn.search import Array
+from mfsknn.arrays import Array
 from mfsknn.tuning.results import first_best
 
 FULL_UP_TO = 1000  # rows, all of which are always used

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mfsknn.search import TIE, Array
+from mfsknn.arrays import Array
+from mfsknn.search import TIE
 
 
 def first_best(scores: Array | Sequence[float]) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mfsknn.search import Array
+from mfsknn.arrays import Array
 
 SCORINGS = {
     "accuracy": "accuracy",

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from mfsknn.search import Array, Space, group_runs
+from mfsknn.arrays import Array
+from mfsknn.options import option
+from mfsknn.search import Space, group_runs
 from mfsknn.table.hashing import content_order
 from mfsknn.tuning import folds, racing
 from mfsknn.tuning.poll import Panel, Poll, class_weights
@@ -41,7 +43,10 @@ class Tuner:
         if not self.leaves_one_out:
             return min(len(train) for train, _ in self._splits)
         if self.groups is not None and self.groups.max() == 0:
-            raise ValueError("All rows are in one group, so none can be left out. Fix the parameters, or drop groups.")
+            raise ValueError(
+                f"All rows are in one group, so none can be left out. Leave out {option('groups')}, or fix the "
+                f"parameters with {option('subset_size')} or {option('n_neighbors')}."
+            )
         return self.space.count - (1 if self.groups is None else int(np.bincount(self.groups).max()))
 
     def choose(self, panel: Panel, candidates: int, label: str) -> Choice:

@@ -6,8 +6,8 @@ raise the log of the chance that it picks its own class. The step sizes and pena
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.auto.sample import Sample
-from mfsknn.search import Array
 
 _BATCH = 128
 _FLOOR = 0.05  # added to each row's chance, so that hopeless rows pull little

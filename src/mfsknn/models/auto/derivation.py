@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import kernel
-from mfsknn.models.auto.arrays import check_numbers
 from mfsknn.models.auto.recoding import Recoding
 from mfsknn.models.auto.terms import Terms
-from mfsknn.models.settings import check_count
-from mfsknn.search import Array, Space
+from mfsknn.models.checks import check_count, check_numbers
+from mfsknn.search import Space
 from mfsknn.table.scaling import Scaling
 
 _CELLS = 1 << 18  # of terms at a time

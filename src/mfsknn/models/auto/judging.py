@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.auto.learning import one_blas_thread
 from mfsknn.models.auto.sample import Sample
 from mfsknn.models.auto.voter import Blend
-from mfsknn.search import Array, group_runs
+from mfsknn.search import group_runs
 from mfsknn.tuning.poll import Poll
 
 _CELLS = 1 << 17  # queries times classes at a time

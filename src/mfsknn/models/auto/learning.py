@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.auto.components import column_odds, components
 from mfsknn.models.auto.derivation import Derivation
 from mfsknn.models.auto.recoding import Recoding, varying
@@ -17,7 +18,6 @@ from mfsknn.models.auto.scores import class_scores
 from mfsknn.models.auto.screening import screen
 from mfsknn.models.auto.terms import RAMP, Terms
 from mfsknn.models.auto.voter import Blend, Family
-from mfsknn.search import Array
 
 _MOST_TERMS = 512  # that a linear map combines
 _OUTPUTS_OF_A_MAP, _CELLS_OF_A_MAP = (8, 32), 12_000_000  # fewer on very tall tables, to bound the memory

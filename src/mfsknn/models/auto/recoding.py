@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mfsknn.models.auto.arrays import check_numbers
-from mfsknn.models.settings import check_columns
-from mfsknn.search import Array
+from mfsknn.arrays import Array
+from mfsknn.models.checks import check_columns, check_numbers
 from mfsknn.table.scaling import Scaling, column_extremes
 from mfsknn.table.schema import LARGEST_NUMBER
 

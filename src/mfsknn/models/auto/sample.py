@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mfsknn.search import Array
+from mfsknn.arrays import Array
 from mfsknn.table.hashing import content_order, scramble, seeded
 from mfsknn.tuning.tuner import Tuner
 

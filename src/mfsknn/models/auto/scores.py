@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.auto.derivation import chances_of
 from mfsknn.models.auto.sample import Sample
-from mfsknn.search import Array
 
 _PENALTY, _OFFSET_PENALTY = 0.5, 0.01
 _STEPS = 40

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.auto.sample import Sample
-from mfsknn.search import Array
 
 _FEWEST_KEPT, _MOST_KEPT = 32, 512
 _FALSE_SHARE = 0.2  # of the columns kept, in Benjamini and Hochberg's rule

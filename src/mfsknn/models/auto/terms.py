@@ -6,10 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import kernel
-from mfsknn.models.auto.arrays import check_numbers
-from mfsknn.models.settings import check_columns
-from mfsknn.search import Array
+from mfsknn.models.checks import check_columns, check_numbers
 from mfsknn.table.schema import MOST_CATEGORIES
 
 NUMBER, RAMP, CATEGORY, MISSING = range(4)

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from mfsknn.models.auto.arrays import check_numbers
+from mfsknn.arrays import Array
 from mfsknn.models.auto.derivation import Derivation
-from mfsknn.models.settings import check_choice, check_columns, check_count
+from mfsknn.models.checks import check_choice, check_columns, check_count, check_numbers
 from mfsknn.models.stopping import keep_undecided
-from mfsknn.search import METRICS, MOST_MEMBERS, TIE, VOTE, Array, Engine, Members, Queries, Space
+from mfsknn.options import METRICS
+from mfsknn.search import MOST_MEMBERS, TIE, VOTE, Engine, Members, Queries, Space
 from mfsknn.tuning.poll import Poll
 
 _LARGEST_K = _MOST_DRAWS = 4096
