@@ -7,10 +7,11 @@ from mfsknn.models import explanation
 from mfsknn.models.auto import Auto
 from mfsknn.models.ensemble import MFS
 from mfsknn.models.explanation import explain
-from mfsknn.models.model import Model
 from mfsknn.models.neighbours import KNN
 from mfsknn.models.selection import Selection
 from mfsknn.models.settings import Settings
+from mfsknn.models.training import train_model
+from mfsknn.models.updating import remove_rows
 from mfsknn.tuning import poll
 
 MODES = [MFS(20), MFS(60, 2, confidence=0.9), KNN(1), KNN(4), KNN(5, "distance"), Selection(patience=1), Auto()]
@@ -28,7 +29,7 @@ def test_shares_add_up_to_the_probabilities(mode, metric, prior):
     for seed in range(3):
         table = make_table(seed)
         settings = Settings(metric, categorical_features=table.categorical, class_prior=prior, random_state=seed)
-        model = Model.train(mode, settings, table.train, table.labels)
+        model = train_model(mode, settings, table.train, table.labels)
         why = explain(model, table.test)
         np.testing.assert_allclose(shares_by_class(why), model.predict_proba(table.test), atol=1e-9)
         np.testing.assert_array_equal(why.probabilities, model.predict_proba(table.test))
@@ -45,7 +46,7 @@ def model():
             "seen": pd.to_datetime(["2020-03-01"] * 5),
         }
     )
-    return Model.train(KNN(3), Settings(), frame, list("abaab"), names=list("vwxyz"))
+    return train_model(KNN(3), Settings(), frame, list("abaab"), names=list("vwxyz"))
 
 
 QUERY = pd.DataFrame({"share": [1.75], "town": ["Wem"], "seen": pd.to_datetime(["2021-05-06"])})
@@ -53,7 +54,7 @@ QUERY = pd.DataFrame({"share": [1.75], "town": ["Wem"], "seen": pd.to_datetime([
 
 def test_rows_keep_their_ids_names_and_values_after_a_removal(model):
     before = explain(model, QUERY)
-    model.remove([0, 1])
+    remove_rows(model, [0, 1])
     table = explain(model, QUERY).table()
     assert table.index.tolist() == ["query", 2, 3, 4]
     assert table.columns.tolist() == ["name", "label", "share", "share", "town", "seen"]
@@ -63,11 +64,11 @@ def test_rows_keep_their_ids_names_and_values_after_a_removal(model):
     assert table["town"].fillna("missing").tolist() == ["Wem", "Rye", "Rye", "missing"]
     assert table["seen"].dt.year.tolist() == [2021, 2020, 2020, 2020]
     assert before.values["share"].to_dict() == {1: 1, 2: 1, 3: 2}
-    assert model.schema.categories[1] == ["Ely", "Rye"]
+    assert model.schema.categories[1].texts == ["Ely", "Rye"]
 
 
 def test_tied_rows_share_a_place_and_the_largest_share_comes_first():
-    model = Model.train(KNN(2), Settings(), [[1], [1], [2], [9]], list("baab"))
+    model = train_model(KNN(2), Settings(), [[1], [1], [2], [9]], list("baab"))
     why = explain(model, [[9], [1.9]])
     assert why.voters(-1)["share"].to_dict() == {2: 0.5, 0: 0.25, 1: 0.25}
     assert why.table(1, top=2).index.tolist() == ["query", 2, 0]
@@ -77,7 +78,7 @@ def test_tied_rows_share_a_place_and_the_largest_share_comes_first():
 
 
 def test_printing_is_short_and_accounts_for_the_whole_vote():
-    model = Model.train(KNN(8), Settings(), np.arange(8.0)[:, None], list("aaaaaabb"))
+    model = train_model(KNN(8), Settings(), np.arange(8.0)[:, None], list("aaaaaabb"))
     text = str(explain(model, np.zeros((50, 1))))
     assert text.startswith("Query 0: a 75.0%, b 25.0%\n")
     assert text.count("and 3 more, with 37.5% of the vote") == 3
@@ -91,7 +92,7 @@ def test_printed_cells_are_plain(model):
 
 
 def test_text_in_a_column_that_was_empty_in_training():
-    model = Model.train(KNN(), Settings(), pd.DataFrame({"size": [1, 2], "note": np.nan}), ["a", "b"])
+    model = train_model(KNN(), Settings(), pd.DataFrame({"size": [1, 2], "note": np.nan}), ["a", "b"])
     why = explain(model, pd.DataFrame({"size": [2], "note": ["new"]}))
     assert why.table().loc["query", ["label", "note"]].tolist() == ["b", "new"]
 
@@ -103,7 +104,7 @@ def test_no_queries(model):
 
 def test_blocks_change_nothing_and_too_many_voters_are_refused(monkeypatch):
     table = make_table(4)
-    model = Model.train(MFS(10, 2), Settings(random_state=0), table.train, table.labels)
+    model = train_model(MFS(10, 2), Settings(random_state=0), table.train, table.labels)
     whole = explain(model, table.test)
     monkeypatch.setattr(poll, "_CELLS", 7 * len(table.train))
     pd.testing.assert_frame_equal(explain(model, table.test).neighbours, whole.neighbours)

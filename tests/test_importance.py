@@ -14,14 +14,15 @@ from mfsknn.models.growth import scores_by_members
 from mfsknn.models.importance import column_importances
 from mfsknn.models.left_out import LeftOut
 from mfsknn.models.mode import Fit
-from mfsknn.models.model import Model
 from mfsknn.models.neighbours import KNN
 from mfsknn.models.settings import Settings
+from mfsknn.models.training import train_model
+from mfsknn.models.updating import add_rows, remove_rows
 from mfsknn.storage import load_model, save_model
 
 
 def train(X, y, size=0.5, members=40, groups=None, **keywords):
-    return Model.train(MFS(members, size), Settings(**{"random_state": 0} | keywords), X, y, groups=groups)
+    return train_model(MFS(members, size), Settings(**{"random_state": 0} | keywords), X, y, groups=groups)
 
 
 def planted(rows=300, columns=10, shift=1.5):
@@ -50,7 +51,7 @@ def test_planted_columns_of_every_kind_come_first(either_method):
 
 
 def test_the_learned_ensemble(either_method):
-    shares = column_importances(Model.train(Auto(), Settings(random_state=0), *planted()))
+    shares = column_importances(train_model(Auto(), Settings(random_state=0), *planted()))
     assert shares[:3].min() > 3 * shares[3:].max()
 
 
@@ -116,7 +117,7 @@ def test_a_few_groups_of_one_class_each():
 
 def test_groups_go_by_id_after_a_removal():
     model = train(np.arange(8.0)[:, None], list("abababab"))
-    model.remove([0, 1])
+    remove_rows(model, [0, 1])
     sample = LeftOut.sample(model, list("xxxyyz"), 6, 6)
     for value, (start, stop) in zip(sample.values[:, 0], sample.skips, strict=True):
         assert set(sample.poll.space.values[start:stop, 0]) == next(g for g in ({2, 3, 4}, {5, 6}, {7}) if value in g)
@@ -127,8 +128,8 @@ def test_importances_follow_the_rows_and_cannot_be_changed_from_outside():
     model = train(X, y)
     column_importances(model)[:] = 0
     assert column_importances(model).argmax() < 3
-    model.add(X[:, ::-1], y)
-    model.remove(range(300))
+    add_rows(model, X[:, ::-1], y)
+    remove_rows(model, range(300))
     assert column_importances(model).argmax() >= 7
 
 
@@ -146,7 +147,7 @@ def test_tables_with_nothing_to_measure(either_method):
     with pytest.raises(ValueError, match="No row can be left out"):
         column_importances(train(*planted()), np.zeros(300))
     with pytest.raises(ValueError, match="for the ensembles"):
-        column_importances(Model.train(KNN(), Settings(), *planted()))
+        column_importances(train_model(KNN(), Settings(), *planted()))
 
 
 @pytest.mark.parametrize("keywords", [{}, {"scoring": "brier"}, {"class_prior": [1, 3]}])
@@ -169,8 +170,8 @@ def test_a_model_keeps_its_groups_through_updates_and_saving(tmp_path):
     groups = random.permutation(np.repeat(np.arange(40), 5))
     X, y = random.normal(size=(40, 3))[groups], random.integers(0, 2, 40)[groups]
     model = train(X, y, groups=groups)
-    model.remove([3, 50])
-    model.add(X[:2] + 1, y[:2])
+    remove_rows(model, [3, 50])
+    add_rows(model, X[:2] + 1, y[:2])
     save_model(model, tmp_path / "model")
     expected = scores_by_members(model, [*np.delete(groups, [3, 50]), -1, -2]).scores
     np.testing.assert_allclose(scores_by_members(load_model(tmp_path / "model")).scores, expected)

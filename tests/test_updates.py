@@ -12,12 +12,14 @@ import reference
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from mfsknn import AutoMFSClassifier, KNNClassifier, MFSClassifier, SequentialNNClassifier, load
-from mfsknn.models.model import Model
 from mfsknn.models.neighbours import KNN
 from mfsknn.models.settings import Settings
+from mfsknn.models.training import train_model
+from mfsknn.models.updating import add_rows, remove_rows
 from mfsknn.options import METRICS, SCALES
 
 WORDS, CLASSES = np.array([*"mzbqa", None], object), np.array([*"kdxae"])
@@ -241,21 +243,21 @@ def test_a_failed_refit_changes_nothing():
 @pytest.mark.parametrize(
     ("update", "message"),
     [
-        (lambda model: model.add([[1, "new"]], ["c"]), "share for each"),
-        (lambda model: model.add([[1, "new"]], [3]), "mix text"),
-        (lambda model: model.add([[1, "new"]], ["a", "b"]), "inconsistent"),
-        (lambda model: model.add([[1, "new"]], ["a"], names=["x", "y"]), "names"),
-        (lambda model: model.add([["one", "new"]], ["a"]), "'one'"),
-        (lambda model: model.add([[1]], ["a"]), "expecting 2"),
-        (lambda model: model.remove([0, -1]), "id -1"),
-        (lambda model: model.remove([0, 2**70]), "whole numbers|no row"),
-        (lambda model: model.remove([0.5]), "whole numbers"),
-        (lambda model: model.remove([True, False]), "whole numbers"),
-        (lambda model: model.remove("0"), "whole numbers"),
+        (lambda model: add_rows(model, [[1, "new"]], ["c"]), "share for each"),
+        (lambda model: add_rows(model, [[1, "new"]], [3]), "mix text"),
+        (lambda model: add_rows(model, [[1, "new"]], ["a", "b"]), "inconsistent"),
+        (lambda model: add_rows(model, [[1, "new"]], ["a"], names=["x", "y"]), "names"),
+        (lambda model: add_rows(model, [["one", "new"]], ["a"]), "'one'"),
+        (lambda model: add_rows(model, [[1]], ["a"]), "expecting 2"),
+        (lambda model: remove_rows(model, [0, -1]), "id -1"),
+        (lambda model: remove_rows(model, [0, 2**70]), "whole numbers|no row"),
+        (lambda model: remove_rows(model, [0.5]), "whole numbers"),
+        (lambda model: remove_rows(model, [True, False]), "whole numbers"),
+        (lambda model: remove_rows(model, "0"), "whole numbers"),
     ],
 )
 def test_a_refused_update_changes_nothing(update, message):
-    model = Model.train(KNN(), Settings(class_prior={"a": 1, "b": 2}), [[1, "p"], [2, "q"]] * 15, ["a", "b"] * 15)
+    model = train_model(KNN(), Settings(class_prior={"a": 1, "b": 2}), [[1, "p"], [2, "q"]] * 15, ["a", "b"] * 15)
     before = pickle.dumps(model)
     with pytest.raises(ValueError, match=message):
         update(model)
@@ -272,14 +274,16 @@ def test_ids_come_in_any_collection_and_are_never_reused(ids):
 def test_names_follow_their_rows():
     def add(model, first, count, label, named):
         numbers = np.arange(first, first + count)
-        assert model.add(numbers[:, None], [label] * count, names=numbers if named else None).tolist() == list(numbers)
+        assert add_rows(model, numbers[:, None], [label] * count, names=numbers if named else None).tolist() == list(
+            numbers
+        )
 
-    model = Model.train(KNN(), Settings(window=50), np.arange(40)[:, None], ["b", "c"] * 20)
+    model = train_model(KNN(), Settings(window=50), np.arange(40)[:, None], ["b", "c"] * 20)
     add(model, 40, 5, "b", named=True)
-    model.remove([3, 41])
+    remove_rows(model, [3, 41])
     add(model, 45, 30, "b", named=False)
     add(model, 75, 2, "a", named=True)
-    model.remove(30)
+    remove_rows(model, 30)
     assert model.ids.tolist() == model.space.values[:, 0].tolist()
     assert sorted(model.ids) == [id for id in range(26, 77) if id not in (30, 41)]
     assert model.names.tolist() == [str(id) if 40 <= id < 45 or id >= 75 else None for id in model.ids]
@@ -297,16 +301,16 @@ def test_the_learned_ensemble_derives_only_the_rows_that_arrive(monkeypatch):
 
 def test_an_update_allocates_less_than_a_copy_of_the_ids_and_keeps_nothing():
     rows, labels = clouds(1, 20_400)
-    model = Model.train(KNN(), Settings(window=20_000), rows[:20_000], labels[:20_000], names=range(20_000))
-    model.add(rows[:1], labels[:1])  # makes room to grow
+    model = train_model(KNN(), Settings(window=20_000), rows[:20_000], labels[:20_000], names=range(20_000))
+    add_rows(model, rows[:1], labels[:1])  # makes room to grow
     peaks = np.empty(400)
     tracemalloc.start()
     try:
         for turn, row in enumerate(range(20_000, 20_400)):
             tracemalloc.reset_peak()
             before = tracemalloc.get_traced_memory()[0]
-            new = model.add(rows[row : row + 1], labels[row : row + 1], names=[row])
-            model.remove(new if row % 2 else [])
+            new = add_rows(model, rows[row : row + 1], labels[row : row + 1], names=[row])
+            remove_rows(model, new if row % 2 else [])
             peaks[turn] = tracemalloc.get_traced_memory()[1] - before
         # Tracing covers the whole process, in which other tests' threads may live on.
         kept = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/mfsknn/*")])
@@ -325,3 +329,24 @@ def test_a_late_column_is_not_scaled_by_its_first_tiny_step():
         model.partial_fit(rows[row : row + 1], labels[row : row + 1])
     assert model._model.space.scaling.factors[1] == 1 / noise[:130].max()
     assert model.score(rows[200:], labels[200:]) > 0.9
+
+
+@pytest.mark.parametrize("estimator", [KNNClassifier(3), AutoMFSClassifier(random_state=0)])
+def test_a_window_over_ever_new_categories_does_not_grow(estimator, monkeypatch):
+    random = np.random.default_rng(0)
+    numbers = np.arange(6000)
+    rows = pd.DataFrame({"visitor": [f"v{number // 2}" for number in numbers], "size": random.random(6000)})
+    rows["shade"] = random.choice(np.array(["dark", "light", None], object), 6000)
+    labels = (rows["size"] > 0.5) ^ (rows["shade"] == "dark")
+
+    def streamed():
+        model = clone(estimator).set_params(window=100).fit(rows[:100], labels[:100])
+        for start in range(100, 6000, 50):
+            model.partial_fit(rows[start : start + 50], labels[start : start + 50])
+        return len(model._model.schema.categories[0].texts), model.predict_proba(rows[-200:])
+
+    codes, shares = streamed()
+    monkeypatch.setattr("mfsknn.models.lost_categories._HARMLESS", 10_000)
+    all_codes, expected = streamed()
+    assert codes < 1400 < all_codes == 3000
+    np.testing.assert_array_equal(shares, expected)

@@ -201,7 +201,8 @@ def test_a_file_means_to_a_model_from_python_what_it_meant_to_pandas(run):
     assert Path("mfs.out").read_text().splitlines() == y.tolist()
     assert run.json("predict saved padded --class kind")["error_rate"] == 0
     assert run.json("update saved --add padded --class kind")["new_classes"] == []
-    assert load_model("saved").schema.categories == {0: [" ?", " a", " b"], 1: ["EU", "US"]}
+    categories = load_model("saved").schema.categories
+    assert (categories[0].texts, categories[1].texts) == ([" ?", " a", " b"], ["EU", "US"])
 
 
 def test_a_stray_text_in_a_later_file_suggests_no_training_flag(run):

@@ -13,6 +13,7 @@ import pytest
 from saved_models import ESTIMATORS, FOLDER, QUERIES, fitted, make_rows
 
 from mfsknn import load
+from mfsknn.models.updating import add_rows
 from mfsknn.storage import load_model, reading
 from mfsknn.storage.archive import HEADER, unpack, write_archive
 
@@ -200,7 +201,7 @@ def test_a_spoiled_file_is_refused_or_works(mode, path):
             model = load_model(path)
             shares = model.predict_proba(queries)
             np.testing.assert_allclose(shares.sum(axis=1), 1, err_msg=json.dumps(header))
-            model.add(*rows)
+            add_rows(model, *rows)
             outcomes.append("works")
         except ValueError:
             outcomes.append("refused")

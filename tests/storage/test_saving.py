@@ -16,9 +16,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GroupKFold
 
 from mfsknn import AutoMFSClassifier, KNNClassifier, MFSClassifier, load
-from mfsknn.models.model import Model
 from mfsknn.models.neighbours import KNN
 from mfsknn.models.settings import Settings
+from mfsknn.models.training import train_model
+from mfsknn.models.updating import add_rows, remove_rows
 from mfsknn.storage import load_model, locked, save_model
 
 
@@ -126,7 +127,7 @@ def test_a_splitter_is_not_stored_and_is_asked_for_on_refitting(path):
 
 
 def test_names_and_layout_pass_through_an_estimator(path):
-    model = Model.train(KNN(), Settings(), [[0], [1]], ["a", "b"], names=["first", None])
+    model = train_model(KNN(), Settings(), [[0], [1]], ["a", "b"], names=["first", None])
     model.layout = {"array": "not one", "names": ["x", None], "nested": [{"tuple": []}]}
     save_model(model, path)
     load(path).partial_fit([[2]], ["a"]).save(path)
@@ -140,13 +141,13 @@ def test_a_removed_row_is_gone_from_the_file(secret_row, window, path):
     rows, names = [[float(row), "common"] for row in range(25)], [f"row {row}" for row in range(25)]
     rows[secret_row], names[secret_row] = [12.3456789, "rare disease"], "Private Person"
     traces = [np.float64(12.3456789).tobytes(), b"rare disease", b"Private Person"]
-    model = Model.train(KNN(), Settings(window=window), rows, np.arange(25) % 2, names=names)
+    model = train_model(KNN(), Settings(window=window), rows, np.arange(25) % 2, names=names)
     save_model(model, path)
     assert all(trace in path.read_bytes() for trace in traces)
     if window:
-        model.add([[1, "common"]] * (secret_row + 1), [0] * (secret_row + 1))
+        add_rows(model, [[1, "common"]] * (secret_row + 1), [0] * (secret_row + 1))
     else:
-        model.remove(secret_row)
+        remove_rows(model, secret_row)
     save_model(model, path)
     assert not any(trace in path.read_bytes() for trace in traces)
 
@@ -177,7 +178,7 @@ def test_numpy_opens_the_file(path):
 
 
 def test_no_update_is_lost_under_the_lock_even_through_a_link(path):
-    save_model(Model.train(KNN(), Settings(), np.arange(30)[:, None], np.arange(30) % 2), path)
+    save_model(train_model(KNN(), Settings(), np.arange(30)[:, None], np.arange(30) % 2), path)
     link, together = path.with_name("link"), threading.Barrier(2)
     link.symlink_to(path)
 
@@ -186,7 +187,7 @@ def test_no_update_is_lost_under_the_lock_even_through_a_link(path):
             together.wait(20)
             with locked(name):
                 model = load_model(name)
-                model.add([[0]], [0])
+                add_rows(model, [[0]], [0])
                 save_model(model, name)
 
     with ThreadPoolExecutor(2) as pool:

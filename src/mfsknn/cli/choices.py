@@ -12,23 +12,6 @@ if TYPE_CHECKING:
 _NAMES = {"n_neighbors": "k", "n_features": "columns", "n_rows": "rows judged", "mean_test_score": "score"}
 
 
-def mode_name(mode: "Mode") -> str:
-    """As its flag has it."""
-    if mode.name == "selection":
-        return "fss" if vars(mode)["direction"] == "forward" else "bss"
-    return mode.name
-
-
-def mode_words(mode: "Mode") -> str:
-    given = vars(mode)
-    if mode.name == "mfs":
-        drawn = "with" if given["replace"] else "without"
-        return f"MFS, {counted(given['n_estimators'], 'member')}, columns drawn {drawn} replacement"
-    if mode.name == "knn":
-        return "kNN" + ", weighted by distance" * (given["weights"] == "distance")
-    return f"1-NN with {given['direction']} selection" if mode.name == "selection" else "the learned ensemble"
-
-
 def parameter_name(keyword: str) -> str:
     return _NAMES.get(keyword, keyword).replace("_", " ")
 
@@ -45,7 +28,7 @@ def mode_record(mode: "Mode") -> dict[str, Any]:
 
     # A model from Python may hold NumPy's numbers and arrays.
     return {
-        "mode": mode_name(mode),
+        "mode": mode.name,
         "parameters": {name: np.asarray(value).tolist() for name, value in vars(mode).items()},
     }
 
@@ -63,16 +46,14 @@ def _winner(model: "Model") -> int | None:
 
 def model_record(model: "Model") -> dict[str, Any]:
     """Plain values for `json.dumps`."""
-    from mfsknn.evaluation.crossvalidation import named_choices
-    from mfsknn.evaluation.score_names import scoring_of
 
     results, winner = model.fit.results, _winner(model)
     cv = model.settings.cv if isinstance(model.settings.cv, str | int | float) else "splitter"
-    record = mode_record(model.mode) | {"chosen": named_choices(model), "tuning": None}
+    record = mode_record(model.mode) | {"chosen": model.named_choices(), "tuning": None}
     if results:
         record["tuning"] = {
-            "cv": None if model.mode.name == "auto" else cv,
-            "scoring": scoring_of(model),
+            "cv": None if model.mode.own_scoring else cv,
+            "scoring": model.scoring,
             "score": None if winner is None else results["mean_test_score"][winner],
             "candidates": results,
         }
@@ -80,17 +61,15 @@ def model_record(model: "Model") -> dict[str, Any]:
 
 
 def model_lines(model: "Model") -> list[str]:
-    from mfsknn.evaluation.crossvalidation import named_choices
-    from mfsknn.evaluation.score_names import score_name
 
-    parameters, winner = choice_words(named_choices(model)), _winner(model)
-    lines = [f"Mode: {mode_words(model.mode)}", f"{'Chosen' if model.fit.results else 'Parameters'}: {parameters}"]
+    parameters, winner = choice_words(model.named_choices()), _winner(model)
+    lines = [f"Mode: {model.mode.description}", f"{'Chosen' if model.fit.results else 'Parameters'}: {parameters}"]
     if winner is not None:
         score, rows = (model.fit.results[name][winner] for name in ("mean_test_score", "n_rows"))
-        how = f"{score_name(model)} on {counted(rows, 'left-out row')}"
+        how = f"{model.score_name} on {counted(rows, 'left-out row')}"
         lines.append(f"  tuning score (optimistic): {_score(model, score)} {how}")
     if model.fit.path:
-        sign = "+" if mode_name(model.mode) == "fss" else "-"
+        sign = "+" if model.mode.name == "fss" else "-"
         steps = [
             f"{'all' if step['name'] is None else sign + step['name']} {_score(model, step['score'])}"
             for step in model.named_path()
@@ -101,7 +80,6 @@ def model_lines(model: "Model") -> list[str]:
 
 def candidate_lines(model: "Model") -> list[str]:
     """Every candidate's tuning score, for -p."""
-    from mfsknn.evaluation.score_names import score_name
 
     results = model.fit.results
     if not results:
@@ -114,10 +92,9 @@ def candidate_lines(model: "Model") -> list[str]:
     if "weight" in results:
         columns["weight"] = list(map(percent, results["weight"]))
     rows = [list(map(str, row)) for row in zip(*columns.values(), strict=True)]
-    return [f"Tuning scores ({score_name(model)}):", *aligned([list(map(parameter_name, columns)), *rows])]
+    return [f"Tuning scores ({model.score_name}):", *aligned([list(map(parameter_name, columns)), *rows])]
 
 
 def _score(model: "Model", score: float) -> str:
-    from mfsknn.evaluation.score_names import score_name
 
-    return percent(score) if score_name(model).endswith("accuracy") else f"{score:.4f}"
+    return percent(score) if model.score_name.endswith("accuracy") else f"{score:.4f}"

@@ -4,8 +4,8 @@ from argparse import ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING
 
 from mfsknn.cli.arguments import Parser
-from mfsknn.cli.cveval import add_evaluation_flags, split_lines
-from mfsknn.cli.cvsplit import folds_of
+from mfsknn.cli.cveval import add_evaluation_flags
+from mfsknn.cli.folds import folds_of, split_lines
 from mfsknn.cli.modes import add_settings_flags, check_settings, settings_keywords
 from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import add_column_flags, add_file_flags, describe

@@ -6,8 +6,8 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from mfsknn.cli.arguments import Parser, add_seed
-from mfsknn.cli.choices import choice_words, mode_record, mode_words, parameter_name
-from mfsknn.cli.cvsplit import add_fold_flags, folds_of
+from mfsknn.cli.choices import choice_words, mode_record, parameter_name
+from mfsknn.cli.folds import add_fold_flags, folds_of, split_lines
 from mfsknn.cli.modes import add_mode_flags, checked_mode, mode_of, settings_keywords
 from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.reading import add_column_flags, add_data, add_file_flags, describe
@@ -16,7 +16,7 @@ from mfsknn.cli.results import estimate_lines, recall_lines
 from mfsknn.cli.running import add_run_flags, running
 from mfsknn.cli.text import say
 from mfsknn.cli.training import read_training
-from mfsknn.words import counted, listed, percent
+from mfsknn.words import listed, percent
 
 if TYPE_CHECKING:
     from mfsknn.evaluation.crossvalidation import Evaluation
@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> None:
         evaluation = cross_validate(mode, settings, table.X, table.y, splits, table.groups)
     if arguments.show_folds:
         say(_fold_lines(evaluation), sys.stderr)
-    chosen = [f"Mode: {mode_words(mode)}", *split_lines(arguments, len(splits))]
+    chosen = [f"Mode: {mode.description}", *split_lines(arguments, len(splits))]
     chosen += _choice_lines([fold.chosen for fold in evaluation.folds])
     if arguments.report:
         from mfsknn.reports import evaluation_report
@@ -61,14 +61,6 @@ def run(arguments: Namespace) -> None:
         )
     record = {"data": table.summary()} | mode_record(mode) | {"seed": arguments.seed} | evaluation.summary()
     conclude(arguments, [arguments.report], record, describe(table) + chosen, _result_lines(evaluation))
-
-
-def split_lines(arguments: Namespace, splits: int) -> list[str]:
-    how = "stratified" if arguments.time_column is None else "each testing on rows later than its training rows"
-    parts = [counted(splits, "hold-out set" if arguments.test_share else "fold"), how]
-    parts += [f"in {arguments.repeats} rounds"] * (arguments.repeats > 1 and not arguments.test_share)
-    parts += ["groups kept whole"] * (arguments.group_column is not None)
-    return [f"Splits: {', '.join(parts)}; scaling and tuning repeated in each", f"Seed: {arguments.seed}"]
 
 
 def _fold_lines(evaluation: "Evaluation") -> list[str]:

@@ -3,42 +3,13 @@
 import re
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mfsknn.atomic import atomic_write, check_outputs
-from mfsknn.cli.arguments import Parser, UsageError, add_json, add_seed, fraction, whole_number
+from mfsknn.cli.arguments import Parser, add_json, add_seed
+from mfsknn.cli.folds import add_fold_flags, folds_of
 from mfsknn.cli.reading import add_column_flags, add_data, add_file_flags, describe, training_keywords
 from mfsknn.cli.text import say, say_json
 from mfsknn.words import counted, listed
-
-if TYPE_CHECKING:
-    from mfsknn.files import Table
-    from mfsknn.tuning.folds import Split
-
-
-def add_fold_flags(parser: Parser) -> None:
-    """With `folds_of`, for every command that must make the folds that this one makes."""
-    parser.add_argument("--folds", type=whole_number(2), metavar="N", help="number of folds (default: 10)")
-    parser.add_argument("--repeats", type=whole_number(1), default=1, metavar="N", help="rounds of folds (default: 1)")
-    parser.add_argument("--test", type=fraction, metavar="SHARE", dest="test_share", help="one split, such as 0.3")
-
-
-def folds_of(table: "Table", arguments: Namespace) -> list["Split"]:
-    import pandas as pd
-
-    from mfsknn.tuning.folds import make_folds
-
-    if arguments.folds and arguments.test_share:
-        raise UsageError("give --folds or --test, not both")
-    return make_folds(
-        pd.factorize(table.y)[0],
-        seed=arguments.seed,
-        folds=arguments.folds or 10,
-        repeats=arguments.repeats,
-        test_share=arguments.test_share,
-        groups=None if table.groups is None else pd.factorize(table.groups)[0],
-        times=table.times,
-    )
 
 
 def add_arguments(parser: Parser) -> None:
@@ -52,15 +23,15 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from mfsknn.files.labels import NO_LABEL
     from mfsknn.files.reader import open_file, split_keywords, table_of
+    from mfsknn.table.spelling import MISSING
 
     options, roles = split_keywords(class_column=arguments.class_column, **training_keywords(arguments))
     with open_file(arguments.data, options, roles) as grid:
         table = table_of(grid, roles)
         cells = grid.cells()
     labels = cells[:, grid.find(arguments.class_column)]
-    cells = cells[[label not in NO_LABEL for label in labels]]
+    cells = cells[[label not in MISSING for label in labels]]
     splits = folds_of(table, arguments)
     files = {
         arguments.out / f"{side}.{number}": rows

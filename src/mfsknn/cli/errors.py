@@ -21,17 +21,16 @@ def add_arguments(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> None:
     from mfsknn.files import match_labels
-    from mfsknn.files.grid import strip
-    from mfsknn.files.labels import NO_LABEL
     from mfsknn.files.records import lines_of
     from mfsknn.files.source import read_text, source_name
+    from mfsknn.table.spelling import MISSING, strip
 
     if arguments.data == arguments.predictions == "-":
         raise UsageError("only one of TEST and PREDICTIONS can be standard input")
     predicted = list(filter(None, map(strip, lines_of(read_text(arguments.predictions)))))
     with opened(arguments, arguments.class_column) as grid:
         column = grid.find(arguments.class_column)
-        truth = grid.whole({column}).texts(column).cells(NO_LABEL)
+        truth = grid.whole({column}).texts(column).cells(MISSING)
     if len(truth) != len(predicted):
         cure = "they must be for the same rows"
         if len(predicted) - len(truth) == (1 if grid.header else -1):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mfsknn.cli.arguments import Parser, UsageError, fraction
-from mfsknn.cli.choices import mode_name, model_lines, model_record
+from mfsknn.cli.choices import model_lines, model_record
 from mfsknn.cli.outputs import check_files, conclude
 from mfsknn.cli.predicting import add_prediction_flags, classified
 from mfsknn.cli.running import add_run_flags, running
@@ -45,6 +45,6 @@ def _stop_at(confidence: float, model: "Model") -> None:
 
     mode, voter = model.mode, model.fit.voter
     if not (isinstance(mode, MFS) and isinstance(voter, Ensemble)):
-        raise UsageError(f"--confidence is for -mfs and has no effect on this model, fitted with -{mode_name(mode)}")
+        raise UsageError(f"--confidence is for -mfs and has no effect on this model, fitted with -{mode.name}")
     model.mode = replace(mode, confidence=confidence)
     model.fit = replace(model.fit, voter=replace(voter, confidence=confidence))

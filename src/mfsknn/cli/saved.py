@@ -7,7 +7,6 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from mfsknn.cli.arguments import Parser, UsageError, column
-from mfsknn.cli.choices import mode_words
 from mfsknn.cli.predicting import chunks_of
 from mfsknn.cli.reading import add_file_flags, file_keywords
 from mfsknn.words import counted
@@ -43,7 +42,7 @@ def load(path: str, options: dict[str, Any]) -> "Model":
 
 
 def model_line(path: str, model: "Model") -> str:
-    return f"{path}: {counted(model.space.count, 'training row')}; {mode_words(model.mode)}"
+    return f"{path}: {counted(model.space.count, 'training row')}; {model.mode.description}"
 
 
 def following_keywords(arguments: Namespace, model: "Model") -> dict[str, Any]:
@@ -62,7 +61,6 @@ def chunks_for(arguments: Namespace, model: "Model") -> Generator["Table", None,
 
 def _layout_of(path: str, model: "Model") -> "Layout":
     from mfsknn.files import Layout
-    from mfsknn.files.numbers import canonical_code, is_plain
 
     schema = model.schema
     if model.layout is not None:
@@ -72,7 +70,6 @@ def _layout_of(path: str, model: "Model") -> "Layout":
         return layout
     # Fitted in Python. Categories that were numbers there must match 1.0 and 01 in a file.
     kinds = ["date" if position in schema.dates else "numeric" for position in range(schema.width)]
-    for position, texts in schema.categories.items():
-        are_numbers = all(is_plain(text) and canonical_code(text) == text for text in texts if text is not None)
-        kinds[position] = "coded" if are_numbers else "categorical"
+    for position, vocabulary in schema.categories.items():
+        kinds[position] = "coded" if vocabulary.is_coded else "categorical"
     return Layout.of_features(schema.names or schema.width, kinds)

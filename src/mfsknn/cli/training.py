@@ -31,11 +31,11 @@ def read_training(arguments: Namespace) -> "Table":
 
 
 def train(arguments: Namespace, table: "Table", **more_settings: Any) -> "Model":
-    from mfsknn.models.model import Model
     from mfsknn.models.settings import Settings
+    from mfsknn.models.training import train_model
 
     settings = Settings(**settings_keywords(arguments), **more_settings)
-    model = Model.train(mode_of(arguments), settings, table.X, table.y, groups=table.groups, names=table.ids)
+    model = train_model(mode_of(arguments), settings, table.X, table.y, groups=table.groups, names=table.ids)
     model.layout = table.layout.to_dict()
     if arguments.show_tuning:
         say(candidate_lines(model), sys.stderr)

@@ -39,6 +39,7 @@ def run(arguments: Namespace) -> None:
         raise UsageError("flags that say how to read a file have no effect without --add")
     check_model_path(arguments.model)
     check_files(arguments, [arguments.model], arguments.add)
+    from mfsknn.models.updating import remove_rows
     from mfsknn.storage import locked, save_model
 
     os.stat(arguments.model)  # A mistyped name should leave no lock file.
@@ -47,7 +48,7 @@ def run(arguments: Namespace) -> None:
         if arguments.id_column is not None and model.names is None:
             raise ValueError(f"the rows of {arguments.model} go by number; to name them, fit it again with --id")
         before, classes = model.space.count, set(model.classes.tolist())
-        model.remove(_ids_of(model, arguments.remove))
+        remove_rows(model, _ids_of(model, arguments.remove))
         removed = before - model.space.count
         additions = [_add(model, path, arguments) for path in arguments.add]
         save_model(model, arguments.model)
@@ -93,6 +94,7 @@ def _add(model: "Model", path: str, arguments: Namespace) -> dict[str, Any]:
 
     from mfsknn.cli.spelling import respelled
     from mfsknn.files import read_table
+    from mfsknn.models.updating import add_rows
 
     table = respelled(read_table(path, **following_keywords(arguments, model)), model)
     if table.y is None:
@@ -101,7 +103,7 @@ def _add(model: "Model", path: str, arguments: Namespace) -> dict[str, Any]:
         raise ValueError(f"{table.name} lacks the column that names the model's rows; add it, or give it with --id")
     labelled = pd.notna(table.y)
     labels = _as_classes(table.y[labelled], model.classes, table.name)
-    ids = model.add(table.X[labelled], labels, names=None if table.ids is None else table.ids[labelled])
+    ids = add_rows(model, table.X[labelled], labels, names=None if table.ids is None else table.ids[labelled])
     facts = {"file": table.name, "rows": len(ids), "unlabelled": table.unlabelled, "notes": table.notes}
     return facts | {"first_id": int(ids[0]), "last_id": int(ids[-1])}
 
@@ -111,7 +113,7 @@ def _as_classes(texts: "np.ndarray", classes: "np.ndarray", source: str) -> "np.
     import numpy as np
 
     from mfsknn.files import match_labels
-    from mfsknn.files.numbers import canonical_code
+    from mfsknn.table.spelling import canonical_code
 
     known = {str(label): label for label in classes.tolist()}
     matched, unknown = match_labels(texts, known)

@@ -6,7 +6,7 @@ except ImportError as error:
     raise ImportError("A cluster needs Dask. Install it with: pip install 'mfsknn[dask]'") from error
 
 from mfsknn.cluster.connection import check_client, connect
-from mfsknn.cluster.dispatch import Dispatch
-from mfsknn.cluster.lazy import predict_lazily
+from mfsknn.cluster.dispatch import Cluster
+from mfsknn.cluster.parcel import Parcel
 
-__all__ = ["Dispatch", "check_client", "connect", "predict_lazily"]
+__all__ = ["Cluster", "Parcel", "check_client", "connect"]

@@ -7,20 +7,21 @@ such tasks, so the work of a lost worker is handed out again here.
 import heapq
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from dataclasses import dataclass
 from itertools import pairwise
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
-from distributed import Future, KilledWorker
+from distributed import Client, Future, KilledWorker
 
 from mfsknn.arrays import Array
 from mfsknn.cluster.connection import threads_by_worker
 from mfsknn.cluster.parcel import Parcel
-from mfsknn.cluster.tables import Copies
-from mfsknn.search import Engine, Space
+from mfsknn.cluster.tables import Copies, Copy
+from mfsknn.search import Engine
 from mfsknn.tuning.poll import Panel, Poll, Voters
 
 _FEWEST_ROWS = 32  # worth a task of their own
@@ -44,13 +45,10 @@ class Question(NamedTuple):
     season: int
 
 
-def answer(space: Space, parcel: Parcel) -> Array:
+def answer(table: Copy, parcel: Parcel) -> Array:
     """Runs on a worker."""
     question: Question = parcel.open()
-    if space.derived.setdefault("season", question.season) != question.season:
-        space.derived["season"] = question.season
-        space.forget_trees()
-    poll = Poll(question.engine, space, question.weights, question.labels_only)
+    poll = Poll(question.engine, table.in_season(question.season), question.weights, question.labels_only)
     blocks = poll.ask(question.panel, question.asked, question.values, question.skips, "")
     return np.concatenate([probabilities for _, probabilities in blocks], axis=1)
 
@@ -76,13 +74,27 @@ def _independent_parts(panel: Panel, asked: Array) -> list[tuple[Panel, Array]]:
     return [(panel, asked)]
 
 
+@dataclass(frozen=True)
+class Cluster:
+    """The workers of a Dask client, for a `Poll`."""
+
+    client: Client
+
+    def ask(
+        self, poll: Poll, panel: Panel, asked: Array, values: Array, skips: Array | None
+    ) -> Iterator[tuple[slice, Array]]:
+        return Dispatch(self.client, poll, panel, asked, values, skips).blocks()
+
+
 class Dispatch:
     """Tasks are numbered by piece of rows, then by part of the panel, last part first: later candidates cost more."""
 
-    def __init__(self, poll: Poll, panel: Panel, asked: Array, values: Array, skips: Array | None) -> None:
+    def __init__(
+        self, client: Client, poll: Poll, panel: Panel, asked: Array, values: Array, skips: Array | None
+    ) -> None:
         self.poll, self.values, self.skips, self.parts = poll, values, skips, _independent_parts(panel, asked)[::-1]
-        self.client, self.threads = poll.client, threads_by_worker(poll.client)
-        self.copies = Copies.of(poll.space, self.client)
+        self.client, self.threads = client, threads_by_worker(client)
+        self.copies = poll.space.fact(Copies, client)
         largest = poll.block_rows(values, len(asked) * len(poll.weights))
         self.pieces = divide(len(values), -(-len(self.threads) // len(self.parts)), poll.space.count, largest)
         self.waiting = list(range(len(self.pieces) * len(self.parts)))  # a heap
@@ -92,7 +104,7 @@ class Dispatch:
         self.ended: SimpleQueue[Future] = SimpleQueue()
         self.next_roll_call = time.monotonic() + _ROLL_CALL
 
-    def blocks(self, advance: Callable[[float], None]) -> Iterator[tuple[slice, Array]]:
+    def blocks(self) -> Iterator[tuple[slice, Array]]:
         """As `Poll.ask`, in the order of the rows."""
         try:
             for turn, piece in enumerate(self.pieces):
@@ -102,7 +114,7 @@ class Dispatch:
                     while number not in self.answers:
                         self._collect()
                         self._hand_out(numbers.stop)
-                    advance((piece.stop - piece.start) * panel.searches(asked))
+                    self.poll.engine.advance((piece.stop - piece.start) * panel.searches(asked))
                 yield piece, np.concatenate([self.answers.pop(number) for number in reversed(numbers)])
         finally:
             if self.running and self.client.status == "running":

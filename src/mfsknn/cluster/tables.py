@@ -3,38 +3,44 @@
 import threading
 from collections.abc import Iterable
 
-from dask.sizeof import sizeof
 from distributed import Client, Future
 
 from mfsknn.cluster.parcel import Parcel
 from mfsknn.search import Space
 
 
-@sizeof.register(Space)
-def _size(space: Space) -> int:
-    return int(space.values.nbytes + space.labels.nbytes + space.points.leaves.nbytes)
+class Copy:
+    """On a worker."""
+
+    def __init__(self, space: Space) -> None:
+        self._space, self._season = space, 0
+
+    def __sizeof__(self) -> int:
+        return int(self._space.values.nbytes + self._space.labels.nbytes + self._space.points.leaves.nbytes)
+
+    def in_season(self, season: int) -> Space:
+        """The table, without the trees of an earlier season."""
+        if season != self._season:
+            self._season = season
+            self._space.forget_trees()
+        return self._space
 
 
-def unpack_table(parcel: Parcel) -> Space:
-    return parcel.open()
+def unpack_table(parcel: Parcel) -> Copy:
+    return Copy(parcel.open())
 
 
 class Copies:
-    """Kept among what is derived from a space, so Dask frees the copies when its rows change or it is dropped.
+    """On the client. A fact of a space, so Dask frees the copies when its rows change or it is dropped.
 
     Each copy has a key of its own: of one broadcast key, Dask's memory manager would delete the replicas whenever
     the workers are idle, and their trees with them.
     """
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, space: Space, client: Client) -> None:
         self._client, self._lock = client, threading.Lock()
         self._by_worker: dict[str, Future] = {}
-        self._forest: object = None
-        self._season = 0
-
-    @classmethod
-    def of(cls, space: Space, client: Client) -> "Copies":
-        return space.derived.setdefault(("copies", client.id), cls(client))
+        self._forest, self._season = space.forest, 0
 
     def on(self, workers: Iterable[str], space: Space) -> dict[str, Future]:
         """The table on each of these workers. It goes out once, and those that lack it fetch it from the first."""

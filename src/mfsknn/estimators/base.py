@@ -15,6 +15,8 @@ from mfsknn.models.explanation import Explanation, explain
 from mfsknn.models.importance import column_importances
 from mfsknn.models.model import Model
 from mfsknn.models.settings import RUN_OPTIONS, Settings
+from mfsknn.models.training import train_model
+from mfsknn.models.updating import add_rows, remove_rows
 from mfsknn.storage import save_model
 
 
@@ -103,20 +105,20 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Keep the rows, and choose whatever is "auto". Tuning leaves out each of `groups` as a whole."""
         mode, settings = self._built(self._mode), self._built(Settings)
-        return self._adopt(Model.train(mode, settings, _in_memory(X), self._labels(y), groups=groups))
+        return self._adopt(train_model(mode, settings, _in_memory(X), self._labels(y), groups=groups))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Add rows. New classes and categories may arrive at any time, so `classes` is optional."""
         X = _in_memory(X)
         if self.__sklearn_is_fitted__():
-            self._ready_for(X).add(X, self._labels(y), classes=classes)
+            add_rows(self._ready_for(X), X, self._labels(y), classes=classes)
             return self
         mode, settings = self._built(self._mode), self._built(Settings)
-        return self._adopt(Model.train(mode, settings, X, self._labels(y), classes=classes, streaming=True))
+        return self._adopt(train_model(mode, settings, X, self._labels(y), classes=classes, streaming=True))
 
     def remove(self, ids: Any) -> Self:
         """Drop the rows with these `row_ids_`."""
-        self._model.remove(ids)
+        remove_rows(self._model, ids)
         return self
 
     def save(self, path: FilePath) -> None:
@@ -132,7 +134,7 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
         return self._lazily(X, probabilities=True) if _is_dask(X) else self._ready_for(X).predict_proba(X)
 
     def _lazily(self, X: Any, probabilities: bool) -> Any:
-        from mfsknn.cluster import predict_lazily
+        from mfsknn.estimators.lazy import predict_lazily
 
         no_rows = X._meta if hasattr(X, "map_partitions") else np.empty((0, *X.shape[1:]))
         return predict_lazily(self._ready_for(no_rows), X, probabilities)

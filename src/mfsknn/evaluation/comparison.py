@@ -133,6 +133,6 @@ def compare(
 
 
 def _own_keywords(name: str, given: dict[str, Any]) -> dict[str, Any]:
-    if name == "auto":
+    if (mode := CONTENDERS[name]) and mode.own_scoring:
         return {keyword: getattr(Settings, keyword) for keyword in ("metric", "scale", "cv", "scoring")}
     return {"metric": "auto"} if name == "knn" and "metric" not in given else {}

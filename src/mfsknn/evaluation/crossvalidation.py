@@ -14,8 +14,8 @@ from mfsknn.arrays import Array
 from mfsknn.evaluation.errors import Confusion, Estimate, over_folds
 from mfsknn.models.answers import Answers, answer
 from mfsknn.models.mode import Mode
-from mfsknn.models.model import Model
 from mfsknn.models.settings import Settings
+from mfsknn.models.training import train_model
 from mfsknn.progress import progress_bar
 from mfsknn.table.labels import encode_labels
 from mfsknn.tuning.scoring import Scorer
@@ -124,9 +124,9 @@ def cross_validate(
                 filled = _columns_with_values(rows, settings)
                 # Compiling or loading kernels would be charged to whichever mode came first.
                 with install_timer("numba:compiler_lock", compiling.append):
-                    model = Model.train(mode, settings, rows.iloc[:, filled], labels[training], groups=own_groups)
+                    model = train_model(mode, settings, rows.iloc[:, filled], labels[training], groups=own_groups)
                     answers = answer(model, frame.iloc[test, filled], with_probabilities=True)
-                probabilities[:, counts > 0], chosen = answers.probabilities, named_choices(model)
+                probabilities[:, counts > 0], chosen = answers.probabilities, model.named_choices()
             seconds = time.perf_counter() - started - sum(compiling)
             confusion = Confusion().add(labels[test].tolist(), answers.labels.tolist())
             members = None if answers.members is None else float(answers.members.mean())
@@ -134,14 +134,6 @@ def cross_validate(
             folds.append(Fold(len(training), confusion, majority_error, auc, seconds, chosen, members))
             advance(1)
     return Evaluation(folds)
-
-
-def named_choices(model: Model) -> dict[str, Any]:
-    """The parameters in force, with selected columns by name."""
-    chosen = dict(model.fit.chosen)
-    if "columns" in chosen:
-        chosen["columns"] = [model.schema.name_of(column) for column in chosen["columns"]]
-    return chosen
 
 
 def _columns_with_values(rows: pd.DataFrame, settings: Settings) -> Array | slice:

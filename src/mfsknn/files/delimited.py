@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from mfsknn.files.grid import Block, Grid, Texts, strip
+from mfsknn.files.grid import Block, Grid, Texts
 from mfsknn.files.heading import Expected, Heading, filled_width
 from mfsknn.files.numbers import is_number
 from mfsknn.files.options import Options
@@ -17,6 +17,7 @@ from mfsknn.files.parser import Parser
 from mfsknn.files.records import Record, choose_separator, lines_of, records, split, usual_width
 from mfsknn.files.source import MAX_LINE, long_line, read_whole
 from mfsknn.options import option
+from mfsknn.table.spelling import strip
 from mfsknn.words import counted, plural, quote
 
 MAX_COLUMNS = 250_000

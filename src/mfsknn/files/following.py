@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from mfsknn.files.grid import Block, Grid
 from mfsknn.files.kinds import Values, convert, for_each_column
-from mfsknn.files.labels import NO_LABEL
 from mfsknn.files.layout import Layout
 from mfsknn.files.table import Table
 from mfsknn.files.training import Roles, add_row_facts, feature_frame
+from mfsknn.table.spelling import MISSING
 from mfsknn.words import counted, listed, quote
 
 
@@ -46,8 +46,8 @@ def read_following(grid: Grid, layout: Layout, roles: Roles, rows: int | None) -
         table.unlabelled = block.rows
         if label is not None:
             labels = block.texts(label)
-            table.unlabelled = int(labels.counts[labels.among(NO_LABEL)].sum())
-            table.y = labels.cells(NO_LABEL) if table.unlabelled < block.rows else None
+            table.unlabelled = int(labels.counts[labels.among(MISSING)].sum())
+            table.y = labels.cells(MISSING) if table.unlabelled < block.rows else None
         add_row_facts(table, grid, block, identity, group, time)
         return table
 

@@ -11,14 +11,10 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.files.options import Conventions, Options, column_key
+from mfsknn.table.spelling import PADDING
 from mfsknn.words import listed, quote
 
 _NEEDS_QUOTES = re.compile(r'["\r\n]')
-_PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u202f\u3000\u200b\ufeff"
-
-
-def strip(cell: str) -> str:
-    return cell.strip(_PADDING)
 
 
 @dataclass
@@ -38,7 +34,7 @@ class Texts:
         texts = cls(codes, values.tolist())
         if (codes < 0).any():
             texts = cls(np.where(codes < 0, np.int32(len(values)), codes), [*texts.values, ""])
-        return texts.renamed([value.strip(_PADDING) for value in texts.values])
+        return texts.renamed([value.strip(PADDING) for value in texts.values])
 
     def renamed(self, values: list[str]) -> "Texts":
         """With other texts in place of the present ones; those that become equal are merged."""

@@ -7,8 +7,9 @@ from functools import cache
 from itertools import pairwise
 
 from mfsknn.files.dates import is_date
-from mfsknn.files.numbers import NO_NUMBER, is_number, is_plain
+from mfsknn.files.numbers import NO_NUMBER, is_number
 from mfsknn.files.options import column_key
+from mfsknn.table.spelling import is_plain
 
 _MAX_TITLE_ROWS = 100
 # With fewer rows than this, a value that doesn't recur is no surprise.

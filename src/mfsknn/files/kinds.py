@@ -1,7 +1,6 @@
 """Deciding what kind a column is, and converting it to that kind."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeAlias, TypeVar
@@ -12,9 +11,10 @@ import pandas as pd
 from mfsknn.files.dates import is_date, parse_dates
 from mfsknn.files.grid import Block, Grid, Texts
 from mfsknn.files.layout import Feature
-from mfsknn.files.numbers import NO_NUMBER, canonical_code, is_number, is_plain, parse_numbers
+from mfsknn.files.numbers import NO_NUMBER, is_number, parse_numbers
 from mfsknn.files.options import AmbiguousValue
 from mfsknn.options import option
+from mfsknn.table.spelling import canonical_code, is_plain, usual_spelling
 from mfsknn.words import quote
 
 Values: TypeAlias = np.ndarray | pd.Categorical
@@ -157,11 +157,6 @@ def _stray(grid: Grid, value: str, kind: str, unit: str, column: int, row: int, 
     if in_training and row == 0 and not grid.header:
         cures += f" ({option('header', True)} if it is a name)"
     return f"{quote(value)} in a column of {wanted}; {cures}"
-
-
-def usual_spelling(category: str) -> str:
-    is_truth = category in ("TRUE", "true", "FALSE", "false")
-    return category.capitalize() if is_truth else unicodedata.normalize("NFC", category)
 
 
 def categories(grid: Grid, texts: Texts, coded: bool) -> pd.Categorical:

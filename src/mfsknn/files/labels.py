@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from mfsknn.files.grid import Block, Grid, Texts, strip
-from mfsknn.files.numbers import canonical_code, is_number
+from mfsknn.files.grid import Block, Grid, Texts
+from mfsknn.files.numbers import is_number
 from mfsknn.options import option
+from mfsknn.table.spelling import TRUTHS, canonical_code, strip
 from mfsknn.words import quote
-
-NO_LABEL = frozenset({"", "?"})
 
 
 def _composed(label: str) -> str:
@@ -19,7 +18,7 @@ def _composed(label: str) -> str:
 
 def _by_value(label: str) -> str:
     label = _composed(label).removesuffix(".")
-    return label.lower() if label.lower() in ("true", "false") else canonical_code(label, ",")
+    return label.capitalize() if label.capitalize() in TRUTHS else canonical_code(label, ",")
 
 
 _LIKENESSES: tuple[Callable[[str], str], ...] = (str, _composed, lambda label: label.removesuffix("."), _by_value)

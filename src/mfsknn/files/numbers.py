@@ -4,23 +4,21 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from decimal import Decimal
 
 import numpy as np
 
 from mfsknn.files.options import AmbiguousValue, Conventions
 from mfsknn.options import option
+from mfsknn.table.spelling import EXPONENT, is_plain
 
 NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
 
-_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
-_PLAIN = re.compile(rf"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}")
 _INFINITE = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE | re.ASCII)
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽])"
 _UNIT = rf"(?:{_CURRENCY}|[%‰]|°[CF]?|[^\W\d_]{{1,8}}[23]?(?:/[^\W\d_]{{1,5}}[23]?)?)"
 _DRESSED = re.compile(
     rf"(?P<sign>[+-]?)(?:(?P<before>{_CURRENCY}) ?(?P<inner>-?))?"
-    rf"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?{_EXPONENT})(?: ?(?P<after>{_UNIT}))?"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?{EXPONENT})(?: ?(?P<after>{_UNIT}))?"
 )
 # Without a space, only these letters are a unit: "3a" and "4th" are codes.
 _ATTACHED_UNITS = frozenset({"mm", "cm", "m", "km", "mg", "g", "kg", "lb", "lbs", "ml", "ms", "s", "min", "h", "ft"})
@@ -31,15 +29,11 @@ def _grammar(decimal: str, grouping: str) -> re.Pattern[str]:
     # Groups of three digits, or of two before the last as in India.
     indian = rf"(?:[{grouping}][0-9]{{2}})+[{grouping}][0-9]{{3}}" if grouping == "," else ""
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouping}' ][0-9]{{3}})+|[1-9][0-9]?{indian})"
-    return re.compile(rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){_EXPONENT}")
+    return re.compile(rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){EXPONENT}")
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
-
-
-def is_plain(text: str) -> bool:
-    return _PLAIN.fullmatch(text) is not None
 
 
 def is_number(text: str) -> bool:
@@ -97,13 +91,3 @@ def parse_numbers(texts: list[str], conventions: Conventions) -> tuple[np.ndarra
             values[place] = float(parts[0] + parts[1].translate(_TO_PLAIN[mark]))
             units[place] = parts[2]
     return values, units
-
-
-def canonical_code(text: str, decimal: str | None = None) -> str:
-    """One spelling for 1, 1.0 and 01, exact however long the number; other text is returned as it is."""
-    plain = text.replace(",", ".") if decimal == "," else text
-    if not is_plain(plain) or len(plain.lower().partition("e")[2]) > 3:
-        return text
-    digits = format(Decimal(plain), "f")
-    digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
-    return "0" if digits == "-0" else digits

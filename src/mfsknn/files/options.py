@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from mfsknn.table.spelling import MISSING
+
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = (".", ",")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -49,7 +51,7 @@ class Conventions:
     def __init__(self, decimal: str | None, date_order: str | None, missing: Iterable[str]) -> None:
         self.decimal = decimal
         self.date_order = date_order
-        self.missing = frozenset(("", "?", *missing))
+        self.missing = MISSING.union(missing)
         # What holds if the file itself gives no evidence, such as the training file's conventions.
         self.usual_decimal: str | None = None
         self.usual_date_order: str | None = None

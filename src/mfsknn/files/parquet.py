@@ -6,9 +6,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from mfsknn.files.grid import Block, Cells, Grid, Texts, strip
+from mfsknn.files.grid import Block, Cells, Grid, Texts
 from mfsknn.files.options import Options
 from mfsknn.files.source import check_size
+from mfsknn.table.spelling import strip
 
 
 class ParquetGrid(Grid):

@@ -9,10 +9,11 @@ import pandas as pd
 from mfsknn.files.grid import Block, Grid, Texts
 from mfsknn.files.identifiers import FEWEST_ROWS, gives_class_away, has_id_name, is_number_id, is_text_id
 from mfsknn.files.kinds import Values, categories, convert, decide_kind, for_each_column
-from mfsknn.files.labels import NO_LABEL, look_alikes, training_labels
+from mfsknn.files.labels import look_alikes, training_labels
 from mfsknn.files.layout import Feature, Layout
 from mfsknn.files.table import Table
 from mfsknn.options import option
+from mfsknn.table.spelling import MISSING
 from mfsknn.words import counted, quote
 
 Column = int | str
@@ -82,7 +83,7 @@ def read_training(grid: Grid, roles: Roles) -> Table:
         spare_columns=grid.width - width,
         decimal=grid.conventions.decimal,
         date_order=grid.conventions.date_order,
-        missing=tuple(sorted(grid.conventions.missing - NO_LABEL)),
+        missing=tuple(sorted(grid.conventions.missing - MISSING)),
     )
     table = Table(
         grid.name,
@@ -130,7 +131,7 @@ def add_row_facts(
 
 def _labelled(grid: Grid, block: Block, column: int) -> Block:
     labels = block.texts(column)
-    unlabelled = labels.among(NO_LABEL)
+    unlabelled = labels.among(MISSING)
     if unlabelled.all():
         raise ValueError(f"{grid.name}: no row has a label in {grid.describe(column)}; choose another class column")
     return block.only(~unlabelled[labels.codes]) if unlabelled.any() else block

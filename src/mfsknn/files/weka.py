@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator
 import arff
 import numpy as np
 
-from mfsknn.files.grid import Block, Grid, Texts, strip
+from mfsknn.files.grid import Block, Grid, Texts
 from mfsknn.files.options import Options
+from mfsknn.table.spelling import strip
 
 MAX_CELLS = 200_000_000  # Sparse rows are filled out, so a small file can ask for any amount of memory.
 ARFF_START = re.compile(r"\ufeff?(?:\s*+%[^\r\n]*+)*+\s*+@relation\b", re.IGNORECASE)

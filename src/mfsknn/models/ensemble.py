@@ -15,6 +15,7 @@ from mfsknn.search import MOST_MEMBERS, Members, Queries
 from mfsknn.table.hashing import scramble, seeded
 from mfsknn.tuning.poll import Poll, Voters
 from mfsknn.tuning.tuner import Tuner
+from mfsknn.words import counted
 
 MOST_DRAWS = 50_000_000  # members times subset size
 LARGEST_SUBSET = 1_000_000
@@ -43,6 +44,8 @@ class Ensemble:
     subsets: Array
     metric: str
     confidence: float | None = None
+
+    learned_codes: ClassVar[int] = 0
 
     @property
     def searches(self) -> int:
@@ -112,6 +115,7 @@ class Ensemble:
 class MFS:
     name: ClassVar[str] = "mfs"
     is_random: ClassVar[bool] = True
+    own_scoring: ClassVar[str | None] = None
 
     n_estimators: int = 100
     subset_size: Any = "auto"
@@ -125,6 +129,11 @@ class MFS:
         check_choice("replace", self.replace, (True, False))
         if self.confidence is not None and not (is_fraction(self.confidence) or self.confidence == 1):
             raise ValueError(f"confidence must be a probability above 0, such as 0.99, not {self.confidence!r}.")
+
+    @property
+    def description(self) -> str:
+        drawn = "with" if self.replace else "without"
+        return f"MFS, {counted(self.n_estimators, 'member')}, columns drawn {drawn} replacement"
 
     def _sizes(self, columns: int) -> list[int]:
         if is_auto(self.subset_size):

@@ -37,10 +37,9 @@ def column_importances(model: Model, groups: Any = None) -> Array:
         raise ValueError("Column importances are measured for the ensembles, MFS and auto, not for kNN or selection.")
     if groups is not None:
         return _measure(model, groups)
-    # SelectFromModel asks again at every transform.
-    if column_importances not in model.space.derived:
-        model.space.derived[column_importances] = _measure(model, None)
-    return np.array(model.space.derived[column_importances])
+    if model.importances is None:  # SelectFromModel asks again at every transform
+        model.importances = _measure(model, None)
+    return model.importances.copy()
 
 
 def _measure(model: Model, groups: Any) -> Array:

@@ -20,8 +20,16 @@ class Fit:
 class Mode(Protocol):
     """A frozen dataclass of the mode's own parameters, named as its estimator's keywords."""
 
-    name: ClassVar[str]
     is_random: ClassVar[bool]
+    own_scoring: ClassVar[str | None]  # of a mode that settles distances and tuning for itself, whatever the settings
+
+    @property
+    def name(self) -> str:
+        """As its flag has it."""
+
+    @property
+    def description(self) -> str:
+        """For a summary: what the mode is, with the parameters that are never tuned."""
 
     def fit(self, tuner: Tuner, metrics: list[str], provisional: bool) -> Fit:
         """`provisional` means that more rows will come, so too few of them are no error."""

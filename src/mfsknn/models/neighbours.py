@@ -27,6 +27,7 @@ class Nearest:
     by_distance: bool = False
 
     searches: ClassVar[int] = 1
+    learned_codes: ClassVar[int] = 0
 
     def check(self, columns: int) -> None:
         check_columns(self.columns, 1, columns)
@@ -78,6 +79,7 @@ class _Grid:
 class KNN:
     name: ClassVar[str] = "knn"
     is_random: ClassVar[bool] = False
+    own_scoring: ClassVar[str | None] = None
 
     n_neighbors: Any = 1
     weights: str = "uniform"
@@ -85,6 +87,10 @@ class KNN:
     def __post_init__(self) -> None:
         check_choice("weights", self.weights, WEIGHTS)
         self._ks()
+
+    @property
+    def description(self) -> str:
+        return "kNN, weighted by distance" if self.weights == "distance" else "kNN"
 
     def _ks(self) -> list[int]:
         if is_auto(self.n_neighbors):

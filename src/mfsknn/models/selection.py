@@ -51,8 +51,8 @@ def _smallest_best(stops: list[_Stop]) -> _Stop:
 
 @dataclass(frozen=True)
 class Selection:
-    name: ClassVar[str] = "selection"
     is_random: ClassVar[bool] = False
+    own_scoring: ClassVar[str | None] = None
 
     direction: str = "forward"
     n_features_to_select: Any = "auto"
@@ -61,6 +61,14 @@ class Selection:
     def __post_init__(self) -> None:
         check_choice("direction", self.direction, ("forward", "backward"))
         check_count("patience", self.patience, 0)
+
+    @property
+    def name(self) -> str:
+        return "fss" if self.direction == "forward" else "bss"
+
+    @property
+    def description(self) -> str:
+        return f"1-NN with {self.direction} selection"
 
     def _target(self, columns: int) -> int | None:
         wanted = self.n_features_to_select

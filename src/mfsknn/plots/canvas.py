@@ -8,7 +8,6 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from mfsknn.evaluation.score_names import score_name
 from mfsknn.models.model import Model
 from mfsknn.plots.text import literal, shortened
 
@@ -61,7 +60,7 @@ def model_of(source: Any) -> Model | None:
 
 def name_score(axis: Axis, kind: str, model: Model | None) -> None:
     """Label an axis with the score that the model is tuned by."""
-    name = "score" if model is None else score_name(model)
+    name = "score" if model is None else model.score_name
     axis.set_label_text(f"{kind} {name}")
     if name.endswith("accuracy"):
         show_percent(axis)

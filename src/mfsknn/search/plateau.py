@@ -17,15 +17,17 @@ _ABOVE_ONE = 1.5  # otherwise; rows that numbers put at 1 are then found one by 
 
 
 def with_horizons(space: Space, queries: Queries) -> Queries:
-    numeric = np.where(space.scaling.categorical, 0, space.scaling.factors)
-    crowded = space.derived.get(with_horizons)
-    if crowded is None:
-        crowded = np.zeros(space.extremes.shape, bool)
-        _find_crowded(space.values, space.extremes, numeric, crowded)
-        space.derived[with_horizons] = crowded
-    horizons = np.empty(len(queries), np.float32)
+    (numeric, crowded), horizons = space.fact(_number_columns), np.empty(len(queries), np.float32)
     _find_horizons(queries.probes.values, space.extremes, numeric, crowded, horizons)
     return Queries(queries.probes._replace(horizons=horizons), queries.chosen)
+
+
+def _number_columns(space: Space) -> tuple[Array, Array]:
+    """Their factors, 0 for the other columns; and which of their extremes are crowded."""
+    numeric = np.where(space.scaling.categorical, 0, space.scaling.factors)
+    crowded = np.zeros(space.extremes.shape, bool)
+    _find_crowded(space.values, space.extremes, numeric, crowded)
+    return numeric, crowded
 
 
 @kernel

@@ -1,8 +1,8 @@
 """Training rows and queries, each kept exactly and as float32 coordinates."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from mfsknn.search.lanes import bits, greater, lesser, load, store, where
 from mfsknn.search.layout import CLIP, FIRST_CODE, LEAF, SYMBOL, Points, Probes, Rows, aligned
 from mfsknn.search.rare import Coarse, coarsened
 from mfsknn.table.scaling import Scaling, column_extremes
+
+Fact = TypeVar("Fact")
 
 _NO_FIRSTS, _NO_ROWS = np.zeros(1, np.uint32), np.empty(0, np.uint32)
 _NO_BOXES, _NO_CHILDREN = np.empty((0, 0, 2, LEAF), np.float32), np.empty((0, 2), np.int32)
@@ -77,6 +79,18 @@ class Queries:
         return Queries(self.probes, np.sort(chosen).astype(np.uint32))
 
 
+class RowMap(Protocol):
+    """Gives each row other columns, from its own values alone."""
+
+    @property
+    def fingerprint(self) -> Hashable:
+        """The same for equal maps: a cluster's workers get a new copy with each task."""
+
+    def apply(self, values: Array, categorical: Array) -> Array: ...
+
+    def space(self, values: Array, labels: Array, classes: int, categorical: Array) -> "Space": ...
+
+
 class Space:
     """Labelled rows under one scaling. It takes over `values` and `labels`, and may change them."""
 
@@ -94,6 +108,7 @@ class Space:
         self._centres = np.fmin(np.fmax(_typical(self._values), self.extremes[0]), self.extremes[1])
         self._centres[np.isnan(self._centres)] = 0
         self._leaves = _empty_leaves(*values.shape)
+        self._images: dict[Hashable, tuple[RowMap, Space]] = {}
         self._refresh(0)
 
     @classmethod
@@ -119,7 +134,7 @@ class Space:
     def _refresh(self, start: int) -> None:
         """Bring all that is derived up to date, after the rows from `start` on have been added."""
         self._coordinates(self.values, start, self._leaves, self._symbolic)
-        self.derived: dict[Hashable, Any] = {}  # what has been computed from these rows, until they change
+        self._facts: dict[Hashable, Any] = {}
         extent = (self.extremes - self._centres) * self.scaling.factors
         # The byte grid needs its box to hold the origin; fmin and fmax also clear the NaN of an empty column.
         extent[0], extent[1] = np.fmin(extent[0], 0), np.fmax(extent[1], 0)
@@ -133,13 +148,27 @@ class Space:
     def forget_trees(self) -> None:
         self.forest = Forest()
 
+    def fact(self, compute: Callable[..., Fact], *arguments: Hashable) -> Fact:
+        """`compute(self, *arguments)`, kept until the rows change."""
+        key = compute, arguments
+        if key not in self._facts:
+            self._facts.setdefault(key, compute(self, *arguments))
+        return cast(Fact, self._facts[key])
+
+    def image(self, row_map: RowMap) -> "Space":
+        """The same rows, in the same order, as `row_map` gives them. It follows every change to this space."""
+        if row_map.fingerprint not in self._images:
+            image = row_map.space(self.values, self.labels, len(self.class_counts), self.scaling.categorical)
+            self._images.setdefault(row_map.fingerprint, (row_map, image))
+        return self._images[row_map.fingerprint][1]
+
     def coarse(self) -> Coarse:
         """The table that trees are built from."""
         with self.forest.lock:
-            if Coarse not in self.derived:
-                categorical = self.scaling.categorical
-                self.derived[Coarse] = coarsened(self.values, self.points.leaves, categorical, self.extremes[1])
-            return cast(Coarse, self.derived[Coarse])
+            return self.fact(Space._coarsened)
+
+    def _coarsened(self) -> Coarse:
+        return coarsened(self.values, self.points.leaves, self.scaling.categorical, self.extremes[1])
 
     def queries(self, values: Array, skips: Array | None = None) -> Queries:
         """Prepare encoded rows. `skips` gives each a range of training rows that it may not use."""
@@ -153,6 +182,8 @@ class Space:
         return Queries(probes, np.arange(len(values), dtype=np.uint32))
 
     def add(self, values: Array, labels: Array) -> None:
+        for row_map, image in self._images.values():
+            image.add(row_map.apply(values, self.scaling.categorical), labels)
         start, stop = self.count, self.count + len(values)
         if stop > len(self._values):
             self._resize(stop + stop // 4)
@@ -165,6 +196,8 @@ class Space:
 
     def remove(self, rows: Array) -> tuple[Array, Array]:
         """Drop distinct rows by moving the last ones into their places. Returns those places, and where from."""
+        for _, image in self._images.values():
+            image.remove(rows)
         count = self.count - len(rows)
         leaving = np.zeros(len(rows), bool)
         leaving[rows[rows >= count] - count] = True

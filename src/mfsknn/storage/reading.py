@@ -21,6 +21,7 @@ from mfsknn.storage.values import VOTERS, decode
 from mfsknn.table.labels import check_classes
 from mfsknn.table.scaling import Scaling
 from mfsknn.table.schema import LARGEST_NUMBER, MOST_CATEGORIES, MOST_COLUMNS, Schema
+from mfsknn.table.vocabulary import Vocabulary
 
 _MOST_IDS = 2**62
 _LARGEST_FACTOR = 1e300
@@ -96,7 +97,8 @@ def _schema(header: dict[str, Any], width: int) -> Schema:
     for texts in categories.values():
         require(_is_list_of(texts, (str, NoneType)) and len(texts) <= MOST_CATEGORIES, "a category is not text")
         require(len(set(texts) - {None}) == len(texts) - texts.count(None), "a category is listed twice")
-    return Schema(width, None if names is None else tuple(names), categories, frozenset(dates))
+    vocabularies = {position: Vocabulary(texts) for position, texts in categories.items()}
+    return Schema(width, None if names is None else tuple(names), vocabularies, frozenset(dates))
 
 
 def _check_rows(values: Array, schema: Schema, scaling: Scaling) -> None:
@@ -105,8 +107,8 @@ def _check_rows(values: Array, schema: Schema, scaling: Scaling) -> None:
     require(is_usable, "a column's scale is out of range")
     require(not ((values > LARGEST_NUMBER).any() or (values < -LARGEST_NUMBER).any()), "a number is out of range")
     require(np.isnan(values[:, scaling.blank]).all(), "a column marked as empty has values")
-    for position, texts in schema.categories.items():
-        cells, listed = values[:, position], [code for code, text in enumerate(texts) if text is not None]
+    for position, vocabulary in schema.categories.items():
+        cells, listed = values[:, position], [code for code, text in enumerate(vocabulary.texts) if text is not None]
         require((np.isnan(cells) | np.isin(cells, listed)).all(), "a row has a category that is not listed")
 
 

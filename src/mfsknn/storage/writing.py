@@ -31,7 +31,7 @@ def save_model(model: Model, path: FilePath) -> None:
         "seed": model.seed,
         "classes": encode(model.classes, arrays),
         "column_names": schema.names,
-        "categories": sorted(schema.categories.items()),
+        "categories": sorted((position, vocabulary.texts) for position, vocabulary in schema.categories.items()),
         "dates": sorted(schema.dates),
         "voter": encode(fit.voter, arrays),
         "chosen": fit.chosen,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.arrays import Array
+from mfsknn.table.spelling import TRUTHS
 
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
 _STRAY_TEXT = 0.1  # among real numbers, a share of texts up to this is taken for a mistake
@@ -135,7 +136,7 @@ class Columns:
             by_column[plain] = frame.iloc[:, plain].to_numpy(np.float64).T
             truths = np.flatnonzero([dtype == np.dtype(bool) for dtype in frame.dtypes])
             for position, cells in zip(truths.tolist(), frame.iloc[:, truths].to_numpy(np.int8).T, strict=True):
-                others[position], plain[position] = Categories(cells, ["False", "True"]), True  # quick for hundreds
+                others[position], plain[position] = Categories(cells, list(TRUTHS)), True  # quick for hundreds
             for position in np.flatnonzero(~plain).tolist():
                 column = _read_series(frame.iloc[:, position])
                 if isinstance(column, Categories | Dates):

@@ -38,3 +38,13 @@ def merge_classes(known: Array, arriving: Array) -> Array:
         return known
     check_classes(np.array([*known.tolist(), *arriving.tolist()], object))
     return np.union1d(known, arriving)
+
+
+def encode_classes(labels: Any, rows: int, known: Array | None, expected: Any) -> tuple[Array, Array]:
+    """All classes (`known` itself if none is new), and the codes of `labels` among them."""
+    distinct, codes = encode_labels(labels, rows)
+    check_classes(distinct)
+    classes = distinct if known is None else merge_classes(known, distinct)
+    if expected is not None:
+        classes = merge_classes(classes, np.unique(expected))
+    return classes, codes if classes is distinct else np.searchsorted(classes, distinct)[codes]

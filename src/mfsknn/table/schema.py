@@ -1,6 +1,6 @@
 """What each column is, decided on the training rows, and rows encoded accordingly."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -9,12 +9,14 @@ import pandas as pd
 
 from mfsknn.arrays import Array
 from mfsknn.options import option
-from mfsknn.table.columns import Categories, Columns, Dates, as_categories, category_text
+from mfsknn.table.columns import Categories, Columns, Dates
+from mfsknn.table.respelling import as_the_reader_spells
+from mfsknn.table.spelling import TRUTHS
+from mfsknn.table.vocabulary import Vocabulary
 
 LARGEST_NUMBER = 1e150  # squares of differences must fit float64
 MOST_CATEGORIES = 4_000_000  # codes must stay distinct in float32
 MOST_COLUMNS = 1_000_000
-_TRUTH = {"1": "True", "0": "False", "true": "True", "false": "False", "TRUE": "True", "FALSE": "False"}
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,8 @@ class Schema:
 
     width: int
     names: tuple[str, ...] | None
-    # By column number. A code is a place in the list; None marks one that no row uses any more.
-    categories: dict[int, list[str | None]]
+    categories: dict[int, Vocabulary]  # by column number
     dates: frozenset[int]
-    _codes: dict[int, dict[str | None, int]] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def fit(cls, table: Any, categorical_features: Any = "auto") -> tuple["Schema", Array]:
@@ -38,7 +38,7 @@ class Schema:
         if width > MOST_COLUMNS:
             raise ValueError(f"The table has {width:,} columns; the limit is {MOST_COLUMNS:,}.")
         declared = _declared(categorical_features, columns.names, width)
-        schema = cls(width, columns.names, {position: [] for position in declared}, frozenset())
+        schema = cls(width, columns.names, dict.fromkeys(declared, Vocabulary()), frozenset())
         return schema._learn(columns, np.ones(width, bool))
 
     @property
@@ -53,9 +53,7 @@ class Schema:
     def encode(self, table: Any, blank: Array) -> Array:
         """Rows to predict. A category unseen in training becomes -1. A `blank` column may hold anything."""
         columns = self._matching(table)
-        for position in [
-            position for position in columns.others if blank[position] and position not in self.categories
-        ]:
+        for position in [at for at in columns.others if blank[at] and at not in self.categories]:
             columns.values[:, position] = np.nan
             del columns.others[position]
         return self._fill(columns, {position: columns.categories(position) for position in self.categories})
@@ -65,37 +63,33 @@ class Schema:
         return self._learn(self._matching(table), blank)
 
     def as_read_from_a_file(self, table: Any) -> Columns:
-        """Rows for a model whose own came through the file reader. That drops padding, takes "?" for missing and spells
-        the code "1.0" as "1", none of which `pandas.read_csv` does."""
+        """Rows for a model whose own came through the file reader."""
         columns = self._matching(table)
         for position, column in columns.others.items():
             if isinstance(column, Categories):
-                texts = [text.strip() for text in column.texts]
-                if position in self.categories:
-                    plain = [_plain_code(text) for text in texts]
-                    known = zip(self._lookup(position, texts), self._lookup(position, plain), strict=True)
-                    texts = [plain[at] if code < 0 <= other else texts[at] for at, (code, other) in enumerate(known)]
-                tidy = as_categories(np.array([None if text in ("?", "") else text for text in [*texts, ""]], object))
-                columns.others[position] = tidy._replace(codes=tidy.codes[column.codes])
+                columns.others[position] = as_the_reader_spells(column, self.categories.get(position))
         return columns
 
     def decode(self, values: Array) -> pd.DataFrame:
         """Encoded training rows with their original values; categories come back as text."""
         frame = pd.DataFrame(values, columns=[self.name_of(position) for position in range(self.width)], copy=True)
-        for position, texts in self.categories.items():
+        for position, vocabulary in self.categories.items():
             codes = np.nan_to_num(values[:, position], nan=-1).astype(np.int64)
-            frame.isetitem(position, np.array([*texts, None], object)[codes])
+            frame.isetitem(position, np.array([*vocabulary.texts, None], object)[codes])
         for position in self.dates:
             frame.isetitem(position, pd.to_datetime((values[:, position] * 1e6).round(), unit="us"))
         return frame
 
     def without_unused(self, values: Array) -> "Schema":
         """Forget the categories that only removed rows had. Codes stay as they are."""
+        return replace(self, categories={at: own.without_unused(values[:, at]) for at, own in self.categories.items()})
+
+    def compacted(self, values: Array, fixed: int) -> "Schema":
+        """Give up the codes from `fixed` on that `values` don't use, and renumber the others in place."""
         categories = {}
-        for position, texts in self.categories.items():
-            used = np.isin(np.arange(len(texts)), values[:, position])
-            categories[position] = [text if is_used else None for text, is_used in zip(texts, used, strict=True)]
-        return replace(self, categories=categories, _codes={})
+        for position, vocabulary in self.categories.items():
+            categories[position], values[:, position] = vocabulary.compacted(values[:, position], fixed)
+        return replace(self, categories=categories)
 
     def _matching(self, table: Any) -> Columns:
         columns = Columns.of(table)
@@ -112,30 +106,14 @@ class Schema:
                 elif column.stray is not None:
                     raise self._not_a_number(position, column.stray)
                 else:
-                    categories[position] = []
+                    categories[position] = Vocabulary()
         read = {position: columns.categories(position) for position in categories}
-        lookups = dict(self._codes)
         for position, column in read.items():
-            texts = column.texts
-            if categories[position]:
-                texts = [text for text, code in zip(texts, self._lookup(position, texts), strict=True) if code < 0]
-            if texts:
-                # Sorted, so that codes don't depend on the order of the rows.
-                categories[position] = [*categories[position], *sorted(set(texts))]
-                lookups.pop(position, None)
-            if len(categories[position]) > MOST_CATEGORIES:
+            categories[position] = categories[position].extended(column.texts)
+            if len(categories[position].texts) > MOST_CATEGORIES:
                 raise ValueError(f"Column {self.name_of(position)!r} has over {MOST_CATEGORIES:,} categories. Drop it.")
-        schema = Schema(self.width, self.names, categories, frozenset(dates), lookups)
+        schema = Schema(self.width, self.names, categories, frozenset(dates))
         return schema, schema._fill(columns, read)
-
-    def _lookup(self, position: int, texts: list[str]) -> list[int]:
-        codes = self._codes.get(position)
-        if codes is None:
-            codes = {text: code for code, text in enumerate(self.categories[position])}
-            if codes.keys() <= {"True", "False", None}:
-                codes |= {alias: codes[truth] for alias, truth in _TRUTH.items() if truth in codes}
-            self._codes[position] = codes
-        return [codes.get(text, -1) for text in texts]
 
     def _check_dates(self, columns: Columns) -> None:
         """Dates are encoded as numbers, so either would pass for the other."""
@@ -150,7 +128,7 @@ class Schema:
         self._check_dates(columns)
         values = columns.values
         for position, column in read.items():
-            values[:, position] = np.array([*self._lookup(position, column.texts), np.nan])[column.codes]
+            values[:, position] = np.array([*self.categories[position].codes_of(column.texts), np.nan])[column.codes]
         for position, other in columns.others.items():
             if position not in read:
                 values[:, position] = other.seconds if isinstance(other, Dates) else self._numbers(position, other)
@@ -170,7 +148,7 @@ class Schema:
             raise self._not_a_number(position, column.texts[0])
         for text in column.texts:
             try:
-                numbers.append(float({"True": 1, "False": 0}.get(text, text)))
+                numbers.append(float(TRUTHS.get(text, text)))
             except ValueError:
                 raise self._not_a_number(position, text) from None
         return np.array([*numbers, np.nan])[column.codes]
@@ -181,13 +159,6 @@ class Schema:
             f"Column {self.name_of(position)!r} holds {kind}, but also the text {text!r}. Convert it, mark it as "
             f"missing, or fit with the column in {option('categorical_features')}."
         )
-
-
-def _plain_code(text: str) -> str:
-    try:
-        return category_text(float(text))
-    except ValueError:
-        return text
 
 
 def _declared(features: Any, names: tuple[str, ...] | None, width: int) -> list[int]:

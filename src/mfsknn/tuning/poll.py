@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -31,6 +31,10 @@ class Voter(Protocol):
     @property
     def searches(self) -> int: ...
 
+    @property
+    def learned_codes(self) -> int:
+        """Category codes below this have weights of their own, so they must keep their meaning."""
+
     def probabilities(self, poll: "Poll", queries: Queries) -> Array:
         """(queries, classes), as `poll.decide` leaves them."""
 
@@ -55,6 +59,15 @@ class Voters:
         return answers[0][None] if len(answers) == 1 else np.stack(answers)
 
 
+class Workers(Protocol):
+    """Other processes, which take a poll's votes in its stead."""
+
+    def ask(
+        self, poll: "Poll", panel: Panel, asked: Array, values: Array, skips: Array | None
+    ) -> Iterator[tuple[slice, Array]]:
+        """As `Poll.ask`."""
+
+
 def class_weights(wanted: Array | None, counts: Array) -> Array:
     """Wanted over observed frequency, scaled to at most 1."""
     if wanted is None:
@@ -72,19 +85,17 @@ class Poll:
     weights: Array  # by class
     labels_only: bool = False
     verbose: bool = False
-    client: Any = None  # a `distributed.Client`, whose workers then take the votes
+    workers: Workers | None = None
 
     def ask(
         self, panel: Panel, asked: Array, values: Array, skips: Array | None, label: str
     ) -> Iterator[tuple[slice, Array]]:
         """The probabilities of encoded rows, a block of rows at a time. Every vote of the product is taken here."""
         with progress_bar(label, len(values) * panel.searches(asked), self.verbose) as advance:
-            if self.client is not None:
-                from mfsknn.cluster import Dispatch
-
-                yield from Dispatch(self, panel, asked, values, skips).blocks(advance)
-                return
             poll = replace(self, engine=replace(self.engine, advance=advance)) if self.verbose else self
+            if self.workers is not None:
+                yield from self.workers.ask(poll, panel, asked, values, skips)
+                return
             for block, queries in self.blocks(values, skips, len(asked) * len(self.weights)):
                 yield block, panel.probabilities(poll, queries, asked)
 

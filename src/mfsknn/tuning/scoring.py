@@ -15,6 +15,12 @@ SCORINGS = {
     "roc_auc": "auc",
     "roc_auc_ovr": "auc",
 }
+SCORE_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "brier": "negative Brier score",
+    "auc": "AUC",
+}
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,9 @@ _NEARLY_ALL = 0.8  # what was learned from this share of the rows is kept, not l
 @dataclass(frozen=True)
 class Auto:
     name: ClassVar[str] = "auto"
+    description: ClassVar[str] = "the learned ensemble"
     is_random: ClassVar[bool] = True
+    own_scoring: ClassVar[str | None] = "brier"
     recipe: ClassVar[Recipe] = Recipe()
 
     def fit(self, tuner: Tuner, metrics: list[str], provisional: bool) -> Fit:

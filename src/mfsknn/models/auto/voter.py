@@ -9,6 +9,7 @@ import numpy as np
 
 from mfsknn.arrays import Array
 from mfsknn.models.auto.derivation import Derivation
+from mfsknn.models.auto.terms import CATEGORY
 from mfsknn.models.checks import check_choice, check_columns, check_count, check_numbers
 from mfsknn.models.stopping import keep_undecided
 from mfsknn.options import METRICS
@@ -67,6 +68,11 @@ class Blend:
     def searches(self) -> int:
         return sum(len(family.draws) for family in self.families)
 
+    @cached_property
+    def learned_codes(self) -> int:
+        terms = self.derivation.terms
+        return int(terms.bounds[terms.kinds == CATEGORY].max(initial=-1)) + 1
+
     def check(self, columns: int) -> None:
         has_families = isinstance(self.families, tuple) and all(isinstance(one, Family) for one in self.families)
         if not (has_families and isinstance(self.derivation, Derivation)):
@@ -79,13 +85,7 @@ class Blend:
 
     def _blocks(self, poll: Poll, queries: Queries) -> Iterator[tuple[slice, Space, Queries]]:
         """The derived table, and the queries derived a block at a time: they may be far wider than they came."""
-        table, categorical = poll.space, poll.space.scaling.categorical
-        # By content, because a cluster's workers get a new copy of the voter with each task.
-        key = self.derivation.fingerprint
-        space = table.derived.get(key)
-        if space is None:
-            space = self.derivation.space(table.values, table.labels, len(table.class_counts), categorical)
-            space = table.derived.setdefault(key, space)
+        space, categorical = poll.space.image(self.derivation), poll.space.scaling.categorical
         is_chosen, step = np.zeros(len(queries), bool), max(1, _CELLS // (self.derivation.width + len(poll.weights)))
         is_chosen[queries.chosen] = True
         for start in range(0, len(queries), step):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.arrays import Array
-from mfsknn.cluster.parcel import Parcel
+from mfsknn.cluster import Parcel
 from mfsknn.models.model import Model
 
 
