@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 from tables import make_table
 
-from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier
-from mfsknn.search import planner, threads
+from mfsknn import KNNClassifier, MFSClassifier, SequentialNNClassifier, threads
+from mfsknn.search import planner
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "tree"])

@@ -13,6 +13,8 @@ import numba
 import numpy as np
 import platformdirs
 
+from mfsknn.arrays import Array
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Casts for kernels; both give `int` to a type checker. An unsigned index skips the test for a negative one.
@@ -22,6 +24,12 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 # Kernels allocate nothing, so they run without reference counts, whose atomic updates would cost more than a query.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 INLINED_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+
+
+def kernel_ready(array: Array, dtype: type) -> Array:
+    """Contiguous and writable: each other layout of an argument would compile anew."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.writeable and array.flags.aligned else array.copy()
 
 
 def inlined(function: Function) -> Function:

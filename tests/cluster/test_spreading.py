@@ -133,7 +133,7 @@ def test_a_task_uses_its_workers_threads_and_forgets_trees_with_the_client(clien
     model = fitted(None).set_params(client=client, n_jobs=8, algorithm="tree")
 
     def report(poll, queries):
-        return np.tile([poll.engine.n_jobs, poll.space.forest.size > 0], (len(queries), 1))
+        return np.tile([poll.engine.threads, poll.space.forest.size > 0], (len(queries), 1))
 
     model.predict(TABLE.test)
     assert (ask_workers(model, report) == [1, True]).all()

@@ -7,7 +7,7 @@ import pandas as pd
 from mfsknn.files import Table
 from mfsknn.files.labels import look_alikes
 from mfsknn.models.model import Model
-from mfsknn.table.columns import as_categories
+from mfsknn.table.cells import as_categories
 from mfsknn.table.respelling import as_a_frame_spelled
 from mfsknn.words import quote
 
@@ -18,7 +18,7 @@ def respelled(table: Table, model: Model) -> Table:
         return table
     frame = table.X.copy(deep=False)
     for position, vocabulary in model.schema.categories.items():
-        column = as_a_frame_spelled(as_categories(frame.iloc[:, position]), vocabulary)
+        column = as_a_frame_spelled(as_categories(frame.iloc[:, position].array), vocabulary)
         frame.isetitem(position, pd.Categorical.from_codes(column.codes, pd.Index(column.texts, dtype=str)))
     return replace(table, X=frame)
 

@@ -87,8 +87,9 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
     def _ready_for(self, X: Any) -> Model:
         """The model, once X's columns match it."""
         model = self._running()
-        names = tuple(X.columns.tolist()) if isinstance(X, pd.DataFrame) else None
-        is_usual = isinstance(X, np.ndarray | pd.DataFrame) and X.shape[1:] == (model.schema.width,)
+        columns = X.columns.tolist() if isinstance(X, pd.DataFrame) else getattr(X, "columns", None)
+        names = tuple(columns) if isinstance(columns, list) else None
+        is_usual = (isinstance(X, np.ndarray) or names is not None) and X.shape[1:] == (model.schema.width,)
         # scikit-learn's check has the messages that its users know, but takes longer than a small prediction.
         if not (is_usual and names == model.schema.names) and len(getattr(X, "shape", "2D")) == 2:
             validate_data(self, X, reset=False, skip_check_array=True)

@@ -91,7 +91,7 @@ class Model:
 
     def encode(self, table: Any) -> Array:
         """Rows to predict."""
-        return self.schema.encode(self.spelled(table), self.space.scaling.blank)
+        return self.schema.encode(self.spelled(table), self.space.scaling.blank, self.settings.threads)
 
     def spelled(self, table: Any) -> Any:
         """With its categories as the training rows spelled them."""

@@ -11,6 +11,7 @@ from mfsknn.arrays import Array
 from mfsknn.models.checks import alternatives, check_choice, check_count, is_auto, is_fraction
 from mfsknn.options import METRICS, SCALES, SEEDS, fresh_seed
 from mfsknn.search import ALGORITHMS, Engine, Space
+from mfsknn.threads import thread_count
 from mfsknn.tuning.poll import Poll, class_weights
 from mfsknn.tuning.scoring import SCORINGS
 
@@ -77,13 +78,17 @@ class Settings:
         """Those to choose from, in order of preference."""
         return [metric for metric in METRICS if is_auto(self.metric) or metric in alternatives("metric", self.metric)]
 
+    @property
+    def threads(self) -> int:
+        return thread_count(self.n_jobs)
+
     def poll(self, classes: Array, space: Space, labels_only: bool = False) -> Poll:
         weights, workers = class_weights(self.wanted_shares(classes), space.class_counts), None
         if self.client is not None:
             from mfsknn.cluster import Cluster
 
             workers = Cluster(self.client)
-        return Poll(Engine(self.algorithm, self.n_jobs), space, weights, labels_only, bool(self.verbose), workers)
+        return Poll(Engine(self.algorithm, self.threads), space, weights, labels_only, bool(self.verbose), workers)
 
     def seed(self, is_random: bool) -> int:
         """A mode that draws nothing at random repeats without being given a seed."""

@@ -14,6 +14,7 @@ from mfsknn.models.settings import Settings, UnsavedSplits
 from mfsknn.models.stream import FEWEST_TO_SETTLE, SETTLES_AT, Stream, is_enough
 from mfsknn.search import Space
 from mfsknn.table.labels import encode_classes, encode_labels
+from mfsknn.table.scaling import Scaling, column_extremes
 from mfsknn.table.schema import Schema
 from mfsknn.tuning.scoring import SCORINGS
 from mfsknn.tuning.tuner import Tuner
@@ -31,18 +32,27 @@ def train_model(
     streaming: bool = False,
 ) -> Model:
     """`classes` are expected besides those in `labels`. With `streaming`, these rows are only the first."""
-    schema, values = Schema.fit(table, settings.categorical_features)
+    schema, (values, extremes) = Schema.fit(table, settings.categorical_features, settings.threads)
     total = len(values)
     known, codes = encode_classes(labels, total, None, classes)
-    newest = slice(max(0, total - (settings.window or total)), None)
-    values, codes = values[newest], codes[newest]
     groups = None if groups is None else encode_labels(groups, total, "groups")[1]
-    register = Register(np.arange(total), total, row_names(names, total), groups)
-    if newest.start:
-        register = register.select(np.arange(total)[newest])
-        groups = None if groups is None else np.unique(groups[newest], return_inverse=True)[1]
-    space = Space.fitted(
-        values.copy() if newest.start else values, codes, len(known), schema.categorical, settings.scale
+    register, expired = (
+        Register(np.arange(total), total, row_names(names, total), groups),
+        max(0, total - (settings.window or total)),
+    )
+    if expired:
+        values, codes, register = values[expired:].copy(), codes[expired:], register.select(np.arange(expired, total))
+        extremes, groups = (
+            column_extremes(values),
+            None if groups is None else np.unique(groups[expired:], return_inverse=True)[1],
+        )
+    space = Space(
+        values,
+        codes,
+        len(known),
+        Scaling.fit(values, schema.categorical, settings.scale, extremes),
+        extremes,
+        settings.threads,
     )
     # Groups and listed splits describe these rows only, so tuning can't be repeated on later ones.
     repeatable = groups is None and (isinstance(settings.cv, str) or not np.iterable(settings.cv))
@@ -51,7 +61,7 @@ def train_model(
         stream = Stream(None, 0).refitted(space.class_counts, total, settings.window)
     seed, provisional = settings.seed(mode.is_random), streaming and stream is not None
     fit = tune(mode, settings, seed, known, space, groups, provisional)
-    if newest.start:
+    if expired:
         schema = without_lost_categories(schema, fit.voter, space.values)
     return Model(mode, settings, seed, schema, known, space, fit, register, stream)
 

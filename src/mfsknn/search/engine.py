@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mfsknn.arrays import Array
+from mfsknn.compiling import kernel_ready
 from mfsknn.options import METRICS
 from mfsknn.progress import ignore_progress
 from mfsknn.search import costs, stepwise
@@ -15,7 +16,6 @@ from mfsknn.search.members import Members
 from mfsknn.search.planner import Plan
 from mfsknn.search.plateau import with_horizons
 from mfsknn.search.space import Queries, Space
-from mfsknn.search.threads import thread_count
 
 ALGORITHMS = ("auto", "scan", "tree")
 
@@ -25,7 +25,7 @@ class Engine:
     """How to search. No setting changes an answer."""
 
     algorithm: str = "auto"
-    n_jobs: int | None = -1
+    threads: int = 1
     advance: Callable[[float], None] = ignore_progress  # told of members times queries, as they are answered
 
     def add_votes(self, space: Space, queries: Queries, members: Members, metric: str, votes: Array) -> None:
@@ -40,8 +40,7 @@ class Engine:
         incremental = stepwise.cycles_per_query(space.count, len(given), len(changed), adding)
         separate = len(changed) * costs.member_guess(space.count, width, len(queries.chosen))
         if self.algorithm == "auto" and incremental < separate:
-            code, threads = METRICS.index(metric), thread_count(self.n_jobs)
-            votes = stepwise.stepwise_votes(space, queries, code, given, changed, adding, threads)
+            votes = stepwise.stepwise_votes(space, queries, METRICS.index(metric), given, changed, adding, self.threads)
             self.advance(len(changed) * len(queries.chosen))
             return votes
         repeated = np.broadcast_to(given, (len(changed), len(given)))
@@ -72,13 +71,13 @@ class Engine:
     ) -> tuple[Array, Array]:
         """The distances and row numbers of the k nearest. Every query must have k rows allowed."""
         shape = len(queries), k
-        answer = Neighbours(np.require(ids, np.int64, ["C", "W"]), np.empty(shape, np.int64), np.empty(shape))
+        answer = Neighbours(kernel_ready(ids, np.int64), np.empty(shape, np.int64), np.empty(shape))
         self._search(space, queries, member, metric, k, answer)
         return answer.distances, answer.rows
 
     def _search(self, space: Space, queries: Queries, members: Members, metric: str, k: int, answer: Answer) -> None:
         plan = Plan(space, members, queries, METRICS.index(metric), k, answer, self.algorithm)
-        plan.run(thread_count(self.n_jobs), self.advance)
+        plan.run(self.threads, self.advance)
 
 
 def _counting(space: Space, queries: Queries, metric: str) -> Queries:

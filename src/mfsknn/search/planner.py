@@ -17,8 +17,8 @@ from mfsknn.search.members import Members
 from mfsknn.search.rare import NO_RARE_ROWS, most_matches
 from mfsknn.search.scratch import Needs, scratch_for
 from mfsknn.search.space import Queries, Space
-from mfsknn.search.threads import STINT, run_pieces
 from mfsknn.search.tree import build_tree
+from mfsknn.threads import STINT, run_pieces
 
 _CHEAP_TRIAL = 40  # one tree is tried, however hopeless it looks, if the scans would cost this many of them
 

@@ -7,12 +7,13 @@ from typing import Any, Protocol, TypeVar, cast
 import numpy as np
 
 from mfsknn.arrays import Array
-from mfsknn.compiling import kernel, unsigned
+from mfsknn.compiling import kernel, kernel_ready, unsigned
 from mfsknn.search.forest import Forest
 from mfsknn.search.lanes import bits, greater, lesser, load, store, where
 from mfsknn.search.layout import CLIP, FIRST_CODE, LEAF, SYMBOL, Points, Probes, Rows, aligned
 from mfsknn.search.rare import Coarse, coarsened
 from mfsknn.table.scaling import Scaling, column_extremes
+from mfsknn.threads import for_row_blocks
 
 Fact = TypeVar("Fact")
 
@@ -39,7 +40,8 @@ def _narrow(
             missing = written & ~bits(coordinates <= np.inf)
             finished = where(missing, SYMBOL, lesser(greater(coordinates, -clip), clip))
             store(leaves, (leaf, column, 0), where(written, finished, coordinates))
-            symbolic[column] |= missing != 0
+            if missing:  # threads share the marks
+                symbolic[column] = True
         start += count
 
 
@@ -94,10 +96,18 @@ class RowMap(Protocol):
 class Space:
     """Labelled rows under one scaling. It takes over `values` and `labels`, and may change them."""
 
-    def __init__(self, values: Array, labels: Array, classes: int, scaling: Scaling, extremes: Array | None = None):
+    def __init__(
+        self,
+        values: Array,
+        labels: Array,
+        classes: int,
+        scaling: Scaling,
+        extremes: Array | None = None,
+        threads: int = 1,
+    ):
         self._values, self._labels = (
-            np.require(values, np.float64, ["C", "W"]),
-            np.require(labels, np.uint32, ["C", "W"]),
+            kernel_ready(values, np.float64),
+            kernel_ready(labels, np.uint32),
         )
         self.scaling, self.count = scaling, len(values)
         self.class_counts = np.bincount(self._labels, minlength=classes)
@@ -109,7 +119,8 @@ class Space:
         self._centres[np.isnan(self._centres)] = 0
         self._leaves = _empty_leaves(*values.shape)
         self._images: dict[Hashable, tuple[RowMap, Space]] = {}
-        self._refresh(0)
+        self._narrow_all(self._values, self._leaves, self._symbolic, threads)
+        self._refresh()
 
     @classmethod
     def fitted(cls, values: Array, labels: Array, classes: int, categorical: Array, scale: str) -> "Space":
@@ -128,12 +139,17 @@ class Space:
     def labels(self) -> Array:
         return self._labels[: self.count]
 
-    def _coordinates(self, values: Array, start: int, leaves: Array, symbolic: Array) -> None:
+    def _narrow(self, values: Array, start: int, leaves: Array, symbolic: Array) -> None:
         _narrow(values, start, self._centres, self.scaling.factors, self.scaling.categorical, leaves, symbolic)
 
-    def _refresh(self, start: int) -> None:
-        """Bring all that is derived up to date, after the rows from `start` on have been added."""
-        self._coordinates(self.values, start, self._leaves, self._symbolic)
+    def _narrow_all(self, values: Array, leaves: Array, symbolic: Array, threads: int) -> None:
+        def narrow(rows: slice) -> None:
+            self._narrow(values[: rows.stop], rows.start, leaves, symbolic)
+
+        for_row_blocks(narrow, values, threads)
+
+    def _refresh(self) -> None:
+        """Bring all that is derived up to date."""
         self._facts: dict[Hashable, Any] = {}
         extent = (self.extremes - self._centres) * self.scaling.factors
         # The byte grid needs its box to hold the origin; fmin and fmax also clear the NaN of an empty column.
@@ -170,14 +186,14 @@ class Space:
     def _coarsened(self) -> Coarse:
         return coarsened(self.values, self.points.leaves, self.scaling.categorical, self.extremes[1])
 
-    def queries(self, values: Array, skips: Array | None = None) -> Queries:
+    def queries(self, values: Array, skips: Array | None = None, threads: int = 1) -> Queries:
         """Prepare encoded rows. `skips` gives each a range of training rows that it may not use."""
         if self.scaling.blank.any():
             values = np.where(self.scaling.blank, np.nan, values)
-        values = np.require(values, np.float64, ["C", "W"])
+        values = kernel_ready(values, np.float64)
         leaves, symbolic = _empty_leaves(*values.shape), self._symbolic.copy()
-        self._coordinates(values, 0, leaves, symbolic)
-        skips = np.zeros((len(values), 2), np.int32) if skips is None else np.require(skips, np.int32, ["C", "W"])
+        self._narrow_all(values, leaves, symbolic, threads)
+        skips = np.zeros((len(values), 2), np.int32) if skips is None else kernel_ready(skips, np.int32)
         probes = Probes(values, leaves, skips, symbolic, np.full(len(values), np.inf, np.float32))
         return Queries(probes, np.arange(len(values), dtype=np.uint32))
 
@@ -192,7 +208,8 @@ class Space:
         self.class_counts = self.class_counts + np.bincount(labels, minlength=len(self.class_counts))
         added = column_extremes(self._values[start:stop])
         self.extremes = np.array([np.fmin(self.extremes[0], added[0]), np.fmax(self.extremes[1], added[1])])
-        self._refresh(start)
+        self._narrow(self.values, start, self._leaves, self._symbolic)
+        self._refresh()
 
     def remove(self, rows: Array) -> tuple[Array, Array]:
         """Drop distinct rows by moving the last ones into their places. Returns those places, and where from."""
@@ -206,7 +223,7 @@ class Space:
         self._values[places], self._labels[places] = self._values[sources], self._labels[sources]
         self._leaves[places // LEAF, :, places % LEAF] = self._leaves[sources // LEAF, :, sources % LEAF]
         self.count = count
-        self._refresh(count)
+        self._refresh()
         return places, sources
 
     def _resize(self, capacity: int) -> None:

@@ -17,7 +17,7 @@ from mfsknn.search.distance import difference
 from mfsknn.search.lanes import load_atomically
 from mfsknn.search.layout import CHEBYSHEV, EUCLIDEAN, TIE, Probes, Rows, aligned
 from mfsknn.search.space import Queries, Space
-from mfsknn.search.threads import run_pieces
+from mfsknn.threads import run_pieces
 
 _QUERIES, _ROWS = 4, 1024  # a block of rows stays in the cache while these queries use it
 

@@ -16,6 +16,9 @@ def encode_labels(labels: Any, rows: int, name: str = "y") -> tuple[Array, Array
         raise ValueError(
             f"Found input variables with inconsistent numbers of samples: X has {rows}, {name} has shape {cells.shape}."
         )
+    if cells.dtype.kind in "iub" and rows and cells.min() >= 0 and cells.max() < rows:  # counting beats hashing
+        used = np.bincount(codes := cells.astype(np.intp)) > 0
+        return np.flatnonzero(used).astype(cells.dtype), codes if used.all() else (used.cumsum() - 1)[codes]
     codes, distinct = pd.factorize(cells, sort=True)
     if rows and codes.min() < 0:
         raise ValueError(f"Input {name} contains NaN: row {np.argmax(codes < 0)} has no value. Leave such rows out.")

@@ -7,7 +7,7 @@ otherwise find the values of the very same file unknown in the other's.
 
 import numpy as np
 
-from mfsknn.table.columns import Categories, as_categories
+from mfsknn.table.cells import Categories, as_categories
 from mfsknn.table.spelling import MISSING, canonical_code, strip, usual_spelling
 from mfsknn.table.vocabulary import Vocabulary
 

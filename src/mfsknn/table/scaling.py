@@ -5,31 +5,38 @@ from dataclasses import dataclass
 import numpy as np
 
 from mfsknn.arrays import Array
-from mfsknn.compiling import kernel
+from mfsknn.compiling import inlined, kernel, kernel_ready
 
 _SMALLEST_SPREAD = 1e-300  # below this the reciprocal overflows; such a column counts as constant
 
 
+@inlined
+def _widen(cells: Array, lowest: Array, highest: Array) -> None:
+    for place in range(len(cells)):
+        lowest[place] = cells[place] if cells[place] < lowest[place] else lowest[place]
+        highest[place] = cells[place] if cells[place] > highest[place] else highest[place]
+
+
 @kernel
-def _widen(values: Array, lowest: Array, highest: Array) -> None:
-    for row in range(len(values)):
-        for column in range(values.shape[1]):
-            value = values[row, column]
-            lowest[column] = value if value < lowest[column] else lowest[column]
-            highest[column] = value if value > highest[column] else highest[column]
+def _find_extremes(cells: Array, folded: Array, extremes: Array) -> None:
+    """Narrow rows are taken several at a time, as one row of `folded`, to fill the vector registers."""
+    step, columns = folded.shape[1], extremes.shape[1]
+    for place in range(step):
+        folded[0, place], folded[1, place] = np.inf, -np.inf
+    for start in range(0, len(cells), step):
+        _widen(cells[start : start + step], folded[0], folded[1])
+    for column in range(columns):
+        lowest, highest = np.inf, -np.inf
+        for place in range(column, step, columns):
+            lowest, highest = min(lowest, folded[0, place]), max(highest, folded[1, place])
+        extremes[0, column], extremes[1, column] = (lowest, highest) if lowest <= highest else (np.nan, np.nan)
 
 
 def column_extremes(values: Array) -> Array:
     """The lowest and highest value of each column, (2, columns); NaN for a column without any."""
-    values, columns = np.require(values, np.float64, ["C", "W"]), values.shape[1]
-    # Narrow rows are folded into longer ones, which fill the vector registers.
-    fold = max(1, min(len(values), 256 // columns))
-    folded = len(values) // fold * fold
-    lowest, highest = np.full(fold * columns, np.inf), np.full(fold * columns, -np.inf)
-    _widen(values[:folded].reshape(-1, fold * columns), lowest, highest)
-    _widen(values[folded:], lowest, highest)
-    extremes = np.array([lowest.reshape(fold, -1).min(axis=0), highest.reshape(fold, -1).max(axis=0)])
-    extremes[:, extremes[0] > extremes[1]] = np.nan
+    (rows, columns), extremes = values.shape, np.empty((2, values.shape[1]))
+    folded = np.empty((2, max(1, min(rows, 256 // columns)) * columns))
+    _find_extremes(kernel_ready(values, np.float64).reshape(-1), folded, extremes)
     return extremes
 
 

@@ -9,7 +9,9 @@ import pandas as pd
 
 from mfsknn.arrays import Array
 from mfsknn.options import option
-from mfsknn.table.columns import Categories, Columns, Dates
+from mfsknn.table.assembly import Coded, Encoded, assembled
+from mfsknn.table.cells import Categories, Cells, Dates
+from mfsknn.table.columns import Columns
 from mfsknn.table.respelling import as_the_reader_spells
 from mfsknn.table.spelling import TRUTHS
 from mfsknn.table.vocabulary import Vocabulary
@@ -29,9 +31,9 @@ class Schema:
     dates: frozenset[int]
 
     @classmethod
-    def fit(cls, table: Any, categorical_features: Any = "auto") -> tuple["Schema", Array]:
+    def fit(cls, table: Any, categorical_features: Any, threads: int) -> tuple["Schema", Encoded]:
         columns = Columns.of(table)
-        rows, width = columns.values.shape
+        rows, width = columns.shape
         if rows == 0 or width == 0:
             noun = "sample(s)" if width else "feature(s)"
             raise ValueError(f"Found array with 0 {noun} (shape={(rows, width)}) while a minimum of 1 is required.")
@@ -39,7 +41,7 @@ class Schema:
             raise ValueError(f"The table has {width:,} columns; the limit is {MOST_COLUMNS:,}.")
         declared = _declared(categorical_features, columns.names, width)
         schema = cls(width, columns.names, dict.fromkeys(declared, Vocabulary()), frozenset())
-        return schema._learn(columns, np.ones(width, bool))
+        return schema._learn(columns, np.ones(width, bool), threads)
 
     @property
     def categorical(self) -> Array:
@@ -50,17 +52,19 @@ class Schema:
     def name_of(self, position: int) -> str:
         return self.names[position] if self.names else f"x{position}"
 
-    def encode(self, table: Any, blank: Array) -> Array:
+    def encode(self, table: Any, blank: Array, threads: int = 1) -> Array:
         """Rows to predict. A category unseen in training becomes -1. A `blank` column may hold anything."""
         columns = self._matching(table)
         for position in [at for at in columns.others if blank[at] and at not in self.categories]:
-            columns.values[:, position] = np.nan
-            del columns.others[position]
-        return self._fill(columns, {position: columns.categories(position) for position in self.categories})
+            columns.others[position] = np.full(columns.shape[0], np.nan)
+        return self._fill(
+            columns, {position: columns.categories(position) for position in self.categories}, threads
+        ).values
 
     def extended(self, table: Any, blank: Array) -> tuple["Schema", Array]:
         """Rows to add, and the schema with their new categories. Columns still `blank` take their kind from them."""
-        return self._learn(self._matching(table), blank)
+        schema, encoded = self._learn(self._matching(table), blank, 1)
+        return schema, encoded.values
 
     def as_read_from_a_file(self, table: Any) -> Columns:
         """Rows for a model whose own came through the file reader."""
@@ -93,19 +97,19 @@ class Schema:
 
     def _matching(self, table: Any) -> Columns:
         columns = Columns.of(table)
-        if columns.values.shape[1] != self.width:
-            raise ValueError(f"X has {columns.values.shape[1]} features, but the model is expecting {self.width}.")
+        if columns.shape[1] != self.width:
+            raise ValueError(f"X has {columns.shape[1]} features, but the model is expecting {self.width}.")
         return columns
 
-    def _learn(self, columns: Columns, undecided: Array) -> tuple["Schema", Array]:
+    def _learn(self, columns: Columns, undecided: Array, threads: int) -> tuple["Schema", Encoded]:
         categories, dates = dict(self.categories), set(self.dates)
         for position, column in columns.others.items():
             if undecided[position] and position not in categories:
                 if isinstance(column, Dates):
                     dates.add(position)
-                elif column.stray is not None:
-                    raise self._not_a_number(position, column.stray)
-                else:
+                elif isinstance(column, Categories):
+                    if column.stray is not None:
+                        raise self._not_a_number(position, column.stray)
                     categories[position] = Vocabulary()
         read = {position: columns.categories(position) for position in categories}
         for position, column in read.items():
@@ -113,45 +117,46 @@ class Schema:
             if len(categories[position].texts) > MOST_CATEGORIES:
                 raise ValueError(f"Column {self.name_of(position)!r} has over {MOST_CATEGORIES:,} categories. Drop it.")
         schema = Schema(self.width, self.names, categories, frozenset(dates))
-        return schema, schema._fill(columns, read)
+        return schema, schema._fill(columns, read, threads)
 
-    def _check_dates(self, columns: Columns) -> None:
+    def _fill(self, columns: Columns, read: dict[int, Categories], threads: int) -> Encoded:
+        filled: dict[int, Array | Coded] = {
+            position: Coded(np.array([*self.categories[position].codes_of(column.texts), np.nan]), column.codes)
+            for position, column in read.items()
+        }
+        filled |= {at: self._numbers(at, cells) for at, cells in columns.others.items() if at not in read}
+        places = np.delete(np.arange(self.width), list(columns.others)) if columns.others else None
+        encoded = assembled(columns.numbers, places, filled, self.width, threads)
+        self._check_dates(columns, encoded.extremes)
+        if (np.abs(encoded.extremes) > LARGEST_NUMBER).any():
+            row, position = np.argwhere(np.abs(encoded.values) > LARGEST_NUMBER)[0]
+            raise ValueError(
+                f"Input contains infinity or a value too large: {encoded.values[row, position]} in row {row}, column "
+                f"{self.name_of(position)!r}. Give a number within ±{LARGEST_NUMBER}, or mark it as missing."
+            )
+        return encoded
+
+    def _check_dates(self, columns: Columns, extremes: Array) -> None:
         """Dates are encoded as numbers, so either would pass for the other."""
-        arriving = {position: other.seconds for position, other in columns.others.items() if isinstance(other, Dates)}
-        for position in (self.dates ^ arriving.keys()) - self.categories.keys():
-            is_text = isinstance(columns.others.get(position), Categories)
-            if not is_text and not np.isnan(arriving.get(position, columns.values[:, position])).all():
+        arriving = {position for position, cells in columns.others.items() if isinstance(cells, Dates)}
+        for position in self.dates ^ arriving:
+            if position not in self.categories and not np.isnan(extremes[0, position]):
                 held, given = ("dates", "numbers") if position in self.dates else ("numbers", "dates")
                 raise ValueError(f"Column {self.name_of(position)!r} held {held} in training, but has {given} here.")
 
-    def _fill(self, columns: Columns, read: dict[int, Categories]) -> Array:
-        self._check_dates(columns)
-        values = columns.values
-        for position, column in read.items():
-            values[:, position] = np.array([*self.categories[position].codes_of(column.texts), np.nan])[column.codes]
-        for position, other in columns.others.items():
-            if position not in read:
-                values[:, position] = other.seconds if isinstance(other, Dates) else self._numbers(position, other)
-        flat = values.reshape(-1)
-        if flat.size and (np.fmax.reduce(flat) > LARGEST_NUMBER or np.fmin.reduce(flat) < -LARGEST_NUMBER):
-            row, position = np.argwhere(np.abs(values) > LARGEST_NUMBER)[0]
-            raise ValueError(
-                f"Input contains infinity or a value too large: {values[row, position]} in row {row}, column "
-                f"{self.name_of(position)!r}. Give a number within ±{LARGEST_NUMBER}, or mark it as missing."
-            )
-        return values
-
-    def _numbers(self, position: int, column: Categories) -> Array:
-        """Numbers that arrive as text, booleans or a categorical dtype."""
+    def _numbers(self, position: int, cells: Cells) -> Array | Coded:
+        """They may also arrive as text, booleans or a categorical dtype."""
+        if not isinstance(cells, Categories):
+            return cells.seconds if isinstance(cells, Dates) else cells
+        if position in self.dates and cells.texts:
+            raise self._not_a_number(position, cells.texts[0])
         numbers = []
-        if position in self.dates and column.texts:
-            raise self._not_a_number(position, column.texts[0])
-        for text in column.texts:
+        for text in cells.texts:
             try:
                 numbers.append(float(TRUTHS.get(text, text)))
             except ValueError:
                 raise self._not_a_number(position, text) from None
-        return np.array([*numbers, np.nan])[column.codes]
+        return Coded(np.array([*numbers, np.nan]), cells.codes)
 
     def _not_a_number(self, position: int, text: str) -> ValueError:
         kind = "dates" if position in self.dates else "numbers"

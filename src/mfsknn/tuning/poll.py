@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from mfsknn.arrays import Array
-from mfsknn.compiling import kernel
+from mfsknn.compiling import kernel, kernel_ready
 from mfsknn.progress import progress_bar
 from mfsknn.search import TIE, Engine, Queries, Space
 
@@ -108,14 +108,14 @@ class Poll:
         step = self.block_rows(values, answer_size)
         for start in range(0, len(values), step):
             block = slice(start, start + step)
-            yield block, self.space.queries(values[block], None if skips is None else skips[block])
+            yield block, self.space.queries(values[block], None if skips is None else skips[block], self.engine.threads)
 
     def decide(self, votes: Array, nearest: Array = _NO_DISTANCES) -> Array:
         """Turn votes (candidates, queries, classes), on any scale, into probabilities whose argmax is the winner.
 
         `nearest` (queries, classes) lets the class with the nearest row win a tie. `votes` may be overwritten.
         """
-        shares = np.require(votes, np.float64, ["C", "W"])
+        shares = kernel_ready(votes, np.float64)
         _decide(shares, nearest, self.weights, self.space.class_counts)
         return shares
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mfsknn.arrays import Array
-from mfsknn.compiling import kernel
+from mfsknn.compiling import kernel, kernel_ready
 from mfsknn.models.auto.recoding import Recoding
 from mfsknn.models.auto.terms import Terms
 from mfsknn.models.checks import check_count, check_numbers
@@ -72,7 +72,7 @@ class Derivation:
         check_numbers("odds", np.array([self.sharpness]), (1,), _LARGEST_WEIGHT)
 
     def apply(self, values: Array, categorical: Array) -> Array:
-        weights = np.require(np.hstack([self.scores, self.components]), None, ["C"])
+        weights = kernel_ready(np.hstack([self.scores, self.components]), np.float64)
         derived, step = np.empty((len(values), self.width)), max(1, _CELLS // len(weights))
         for start in range(0, len(values), step):
             recoded = self.recoding.apply(values[start : start + step], categorical)

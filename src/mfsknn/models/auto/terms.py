@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from mfsknn.arrays import Array
-from mfsknn.compiling import kernel
+from mfsknn.compiling import kernel, kernel_ready
 from mfsknn.models.checks import check_columns, check_numbers
 from mfsknn.table.schema import MOST_CATEGORIES
 
@@ -69,8 +69,8 @@ class Terms:
     def apply(self, recoded: Array) -> Array:
         """(rows, terms), in Fortran order."""
         terms = np.empty((len(self.sources), len(recoded)))
-        sources, kinds = (np.require(numbers, np.int64, ["C", "W"]) for numbers in (self.sources, self.kinds))
-        recoded, bounds, centres = (np.require(one, None, ["C", "W"]) for one in (recoded.T, self.bounds, self.centres))
+        sources, kinds = (kernel_ready(numbers, np.int64) for numbers in (self.sources, self.kinds))
+        recoded, bounds, centres = (kernel_ready(one, np.float64) for one in (recoded.T, self.bounds, self.centres))
         _expand(recoded, sources, kinds, bounds, centres, terms)
         return terms.T
 

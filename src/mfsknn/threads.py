@@ -13,6 +13,8 @@ Piece = TypeVar("Piece")
 
 _MOST_THREADS = 256
 STINT = 3e8  # cycles: work that the calling thread may join, though it can't see Ctrl-C while in a kernel
+_BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 1 << 17, 512  # a block stays in the cache, and is worth a call for each column
+_CYCLES_A_CELL = 5
 
 
 def _start_pool() -> None:
@@ -66,3 +68,23 @@ def run_pieces(work: Callable[[Piece, Array], object], pieces: Sequence[Piece], 
                 helper.result()
     finally:
         stop[0] = 1
+
+
+def for_row_blocks(work: Callable[[slice], object], table: Array, threads: int) -> None:
+    """Call `work` on consecutive rows, at least once. Each block starts at a multiple of 32."""
+    rows, columns = table.shape
+    step = max(_BLOCK_CELLS // columns // 32 * 32, _FEWEST_BLOCK_ROWS)
+    if rows <= step:
+        work(slice(0, rows))
+        return
+    blocks = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+    # A thread's blocks lie together, so that no two wait for the same fresh page of memory.
+    count = min(threads, len(blocks) // 2 or 1)
+    runs = [blocks[turn * len(blocks) // count : (turn + 1) * len(blocks) // count] for turn in range(count)]
+
+    def work_through(run: list[slice], stop: Array) -> None:
+        for block in run:
+            if not stop[0]:
+                work(block)
+
+    run_pieces(work_through, runs, threads, _CYCLES_A_CELL * rows * columns)
