@@ -10,4 +10,4 @@ def data_folder():
     folder = Path(os.environ.get("MFSKNN_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not (folder / "manifest.json").exists():
         pytest.skip("set MFSKNN_DATA to a folder with the public data sets")
-    return folder
+    return folder.resolve()

@@ -58,7 +58,10 @@ def test_header_on_request_and_unique_names(saved):
         ("1,2\n3,4,b\n4,5,a\n", "line 1: 2 cells"),
         ("1,2,3,a\n3,4,b\n4,5,a\n", "line 1: 4 cells"),
         ("1 2 a\n3 b\n4 5 a\n6 7 b\n", "line 2: 2 cells"),
-        ("x,y,z\nr1,1,2,a\nr2,3,4,b\nr3,3,4,b\n", "line 1: 3 cells"),
+        ("x,y,z\nr1,1,2,a\nr2,3,4,b\nr2,3,4,b\n", "line 1: 3 cells"),
+        ("x,y,z\n0.1,1,2,a\n0.2,3,4,b\n0.3,3,4,b\n", "line 1: 3 cells"),
+        ('[{"x": 1, "y": "a"}]', "is JSON"),
+        ("x,y\n12:30,a\n13:10,b\n750,a\n", "line 4.*'750' in a column of numbers in h:mm"),
         ('1,"p\nq",a\n2,r,b\n3,b\n', "line 4: 2 cells"),
         ('1,p,a\n2,"q,b\n3,r",a\n4,s,b\n', "line 2.*quote"),
         ("1,2,a\n3\x004,4,b\n", "line 2.*NUL"),
@@ -174,3 +177,86 @@ def test_reading_imports_no_model_library(saved):
         "import sys, mfsknn; mfsknn.read_table(sys.argv[1], 1); print({'sklearn', 'scipy', 'numba'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script, saved("1,a\n2,b\n")], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("rows", [2, 300])
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [(text, "utf-8") for text in ("≥65", "€", "✓", "\N{MINUS SIGN}4", "да", "été à")]
+    + [(text, "cp1252") for text in ("£10\N{EN DASH}£20", "€", "±½°", "été à")]
+    + [("≥65", "utf-16")],
+)
+def test_symbols_come_back_as_written(saved, label, encoding, rows):
+    text = "x,y\n" + "".join(f"{row / 8},{label}\n" for row in range(rows))
+    assert set(read_table(saved(text.encode(encoding)), "y").y) == {label}
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ([" $ 1.50 ", " $ (2,508.32)", "$(3.00)", "($4.25)", " $ -   "], [1.5, -2508.32, -3, -4.25, 0]),
+        (["219.79-", "1,000.50-", "3.5"], [-219.79, -1000.5, 3.5]),
+        (["USD 320.79", "USD -2.5"], [320.79, -2.5]),
+        (["\N{MINUS SIGN}4.14", "2"], [-4.14, 2]),
+        (["1 year", *(f"{n} years" for n in range(2, 30))], range(1, 30)),
+        (["09:35", "23:59", "0:00"], [34_500, 86_340, 0]),
+        (["9:35 AM", "12:05 am", "1:00:30 PM"], [34_500, 300, 46_830]),
+        (["59:30", "1:02:11", "2:03.5"], [3570, 3731, 123.5]),
+        (["0 days 01:24:46", "2 days, 0:00:01.25"], [5086, 172_801.25]),
+    ],
+)
+def test_numbers_as_people_write_them(saved, cells, values):
+    text = "x,y\n" + "".join(f'"{cell}",a\n' for cell in cells)
+    np.testing.assert_allclose(read_table(saved(text), "y").X["x"], values)
+
+
+@pytest.mark.parametrize(
+    ("cells", "dates"),
+    [
+        (["2023/08/04 7:09:03 AM GMT+1", "2023/08/04 7:09:03 PM EST"], ["2023-08-04T06:09:03", "2023-08-05T00:09:03"]),
+        (["2023-08-04 07:00 -0330", "2023-08-04 07:00 IST"], ["2023-08-04T10:30", "2023-08-04T01:30"]),
+        (["3/13/40", "1/1/68", "1/1/69", "1/1/98"], ["1940-03-13", "1968-01-01", "1969-01-01", "1998-01-01"]),
+        (["3/13/95", "1/1/24"], ["1995-03-13", "2024-01-01"]),
+        (["3/13/21"], ["2021-03-13"]),
+    ],
+)
+def test_zones_and_short_years(saved, cells, dates):
+    training = read_table(saved("x,y\n" + "".join(f"{cell},a\n" for cell in cells)), "y")
+    np.testing.assert_array_equal(training.X["x"], np.array(dates, "datetime64[us]"))
+    alone = [read_table(saved(f"x\n{cell}\n"), like=training.layout).X["x"][0] for cell in cells]
+    assert alone == list(training.X["x"])
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ('"a" "b" "y"\n"1" 0.5 7 "p"\n"2" 1.5 8 "q"\n', ["row.names", "a", "b"]),
+        ("a\tb\ty\nFiat\t0.5\t7\tp\nVolvo\t1.5\t8\tq\n", ["row.names", "a", "b"]),
+        ("# a b y\n0.5 7 p\n1.5 8 q\n", ["a", "b"]),
+        ("a|b|y\n0.5|7|p\n1.5|8|q\n(2 rows)\n", ["a", "b"]),
+        ("a,b,y\n0.5,7,p\na,b,y\n1.5,8,q\n", ["a", "b"]),
+    ],
+)
+def test_what_programs_put_around_a_table(saved, text, names):
+    table = read_table(saved(text), "y")
+    assert (list(table.X), list(table.X["a"]), list(table.y)) == (names, [0.5, 1.5], ["p", "q"])
+
+
+@pytest.mark.parametrize("extra", ["like,use,buy\n", "Response,Response,Response\n"])
+def test_a_second_header_above_words_is_no_class(saved, extra):
+    table = read_table(saved("like,use,buy\n" + extra + "yes,often,no\nno,never,yes\n" * 10), "buy")
+    assert (table.rows, set(table.y), len(table.notes)) == (20, {"yes", "no"}, 1)
+
+
+def test_ids_are_found_despite_a_repeated_row(saved):
+    random = np.random.default_rng(0)
+    numbers, sparse = [*range(199), 7], [*random.choice(10**6, 199, replace=False).tolist(), 0]
+    columns = {"": numbers, "id": numbers, "n": numbers, "SK_ID_CURR": sparse, "MRN": sparse, "income": sparse}
+    columns |= {"key": [10**18 + number for number in range(200)], "weight": random.integers(0, 1500, 200)}
+    path = saved(table_text(*columns.values(), names=columns))
+    assert list(read_table(path, -1).X) == ["income", "weight", "noise"]
+
+
+def test_numbered_patients_suggest_groups(saved):
+    table = read_table(saved(table_text([row % 40 for row in range(200)], names=["patient_id"])), -1)
+    assert "group_column=0" in table.notes[0]

@@ -2,6 +2,8 @@
 
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from mfsknn.files import Layout, match_labels, read_chunks, read_table
@@ -112,3 +114,36 @@ def test_label_matching():
     )
     assert list(labels) == [">50K", "1", "1", None, "new", "0.", "2.0", "2.00"]
     assert unknown == ["2.00", "new"]
+
+
+@pytest.mark.parametrize(
+    ("training", "text", "value"),
+    [
+        ('x,k\n"1,25",a\n', 'x,k\n"1,234",a\n', 1.234),
+        ("x;k\n1,25;a\n", 'x,k\n"1,234",a\n', 1.234),
+        ("x;k\n1,25;a\n", "x,k\n1.234,a\n", 1.234),
+        ("x\tk\n1.001,25\ta\n", "x\tk\n1.234\ta\n", 1234),
+        ("x,k\n1.25,a\n", 'x,k\n"1,234",a\n', 1234),
+        ("x,k\n1.25,a\n", "x;k\n1.234;a\n", 1.234),
+        ("x,k\n59:30,a\n1:02:11,b\n", "x,k\n58:00,a\n", 3480),
+        ("x,k\n12:30,a\n", "x,k\n12:30:00,a\n", 45_000),
+    ],
+)
+def test_a_row_on_its_own_is_read_as_the_training_file_was(saved, training, text, value):
+    assert read_table(saved(text), like=read_table(saved(training), "k").layout).X["x"][0] == value
+
+
+@pytest.mark.parametrize(
+    ("training", "text", "message"),
+    [("x,k\n1.25,a\n", "x;k\n1,234;a\n", "decimal=','"), ("x,k\n12:30,a\n", "x,k\n750,a\n", "has times")],
+)
+def test_a_row_that_the_training_file_cannot_settle_is_refused(saved, training, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_table(saved(text), like=read_table(saved(training), "k").layout)
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "ns"])
+def test_parquet_durations_are_seconds(tmp_path, unit):
+    waits = pd.to_timedelta([90, None, 7200], "s").as_unit(unit)
+    pd.DataFrame({"wait": waits, "k": list("aba")}).to_parquet(tmp_path / "waits")
+    np.testing.assert_array_equal(read_table(tmp_path / "waits", "k").X["wait"], [90, np.nan, 7200])

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from mfsknn.arrays import Array
@@ -18,6 +19,7 @@ from mfsknn.models.settings import RUN_OPTIONS, Settings
 from mfsknn.models.training import train_model
 from mfsknn.models.updating import add_rows, remove_rows
 from mfsknn.storage import save_model
+from mfsknn.table.labels import encode_classes
 
 
 def _is_dask(table: Any) -> bool:
@@ -133,6 +135,14 @@ class NearestNeighbourClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Any:
         """Vote shares, a column for each of `classes_`; lazily for a Dask array or frame."""
         return self._lazily(X, probabilities=True) if _is_dask(X) else self._ready_for(X).predict_proba(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, for every type of label that `fit` takes."""
+        truth, predicted = self._labels(y), self.predict(_in_memory(X))
+        if predicted.dtype.kind in "OT" or truth.dtype.kind in "OT":  # scikit-learn takes only some of these
+            both = np.concatenate([truth.astype(object), predicted.astype(object)])
+            truth, predicted = np.split(encode_classes(both, len(both), None, None)[1], [len(truth)])
+        return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
 
     def _lazily(self, X: Any, probabilities: bool) -> Any:
         from mfsknn.estimators.lazy import predict_lazily

@@ -23,6 +23,7 @@ from mfsknn.words import counted, plural, quote
 MAX_COLUMNS = 250_000
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES = 1000, 400_000, 25
 _CHUNK_CHARACTERS = 32 << 20
+_ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")  # As SQL clients end their output.
 _TOTAL = re.compile(r"(grand )?(totals?|sum)( ?:)?", re.IGNORECASE)
 
 
@@ -63,12 +64,16 @@ class DelimitedGrid(Grid):
         self.width = usual_width([row for row in rows if len(row) > 1 or len(rows[-1]) == 1])
         if self.width > MAX_COLUMNS:
             raise ValueError(f"{self.name} has {self.width:,} columns; the limit is {MAX_COLUMNS:,}")
+        if rows[0][0] == "#" and {*expected.given_names, *expected.trained_names} & {*rows[0]}:
+            del rows[0][0]  # As numpy.savetxt writes a header, with spaces between cells.
         heading = Heading(rows, self.width, expected, self.conventions.missing)
         after_blank = [at for at in range(1, len(sample)) if sample[at].line > sample[at - 1].line + 1]
         header, start = heading.find(options.header, options.skip_rows is None, after_blank)
         body = [row for row in rows[start:] if len(row) == self.width]
         used = max(map(filled_width, body), default=self.width)
         if header is not None:
+            if len(rows[header]) == self.width - 1 < used and _are_row_names([row[0] for row in body]):
+                rows[header].insert(0, "row.names")  # R's write.table leaves that cell out.
             if len(rows[header]) < used or filled_width(rows[header]) > self.width:
                 raise self._ragged(sample[header])
             self.header = (rows[header] + [""] * self.width)[: self.width]
@@ -80,7 +85,7 @@ class DelimitedGrid(Grid):
         self._first_line = sample[start].line
         if left := [str(record.line) for place, record in enumerate(sample[:start]) if place != header]:
             self.notes.append(f"left out above the data: {plural(len(left), 'line')} {', '.join(left)}")
-        self._parser = Parser(body, self.width, self.separator, self.conventions)
+        self._parser = Parser(body, self.width, self.separator, self.conventions, expected)
 
     def blocks(self, as_text: Collection[int], rows: int | None) -> Iterator[Block]:
         line = self._first_line
@@ -137,7 +142,8 @@ class DelimitedGrid(Grid):
         start = max(filled.rfind(b"\n"), filled.rfind(b"\r")) + 1
         last = next(records([filled[start:].decode(errors="replace")], self.separator), None)
         word, *others = [cell for cell in last.cells if cell] if last else [""]
-        if not (_TOTAL.fullmatch(word) and others and all(map(is_number, others))):
+        is_total = _TOTAL.fullmatch(word) and others and all(map(is_number, others))
+        if not (is_total or (_ROW_COUNT.fullmatch(word) and not others)):
             return content
         # A category of that name would have been met before.
         first_lines = _take(islice(self._lines(), self._first_line - 1, None), _SAMPLE_LINES, _SAMPLE_CHARACTERS)
@@ -213,6 +219,10 @@ class DelimitedGrid(Grid):
             cure = f"write ? for a missing value, or remove the line ({option('skip_rows')}, if it is above the table)"
         found = f"{counted(len(record.cells), 'cell')} ({quote(self.separator.join(record.cells))})"
         return ValueError(f"{self.name}, line {record.line}: {found} where other rows have {self.width}; {cure}")
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) > 1 and all(cell.isdecimal() or not is_number(cell) for cell in cells)
 
 
 def _take(lines: Iterator[str], most: int, characters: int, fewest: int = 1) -> list[str]:

@@ -16,9 +16,7 @@ def read_following(grid: Grid, layout: Layout, roles: Roles, rows: int | None) -
     """Tables of at most `rows` rows, or one of all. A role's column is one of this file, not of the training file."""
     if roles.categorical or roles.numeric or roles.ignore:
         raise ValueError("the kinds of column are decided on the training file; leave out categorical, numeric, ignore")
-    conventions = grid.conventions
-    conventions.usual_date_order = layout.date_order
-    conventions.usual_decimal = conventions.usual_decimal or layout.decimal
+    grid.conventions.usual_date_order = layout.date_order
     given = [
         None if column is None else grid.find(column)
         for column in (roles.class_column, roles.id_column, roles.group_column, roles.time_column)
@@ -39,7 +37,7 @@ def read_following(grid: Grid, layout: Layout, roles: Roles, rows: int | None) -
 
     def table_of(block: Block) -> Table:
         def values(column: int) -> Values:
-            return convert(grid, block, column, features[column].kind, features[column].unit)[1]
+            return convert(grid, block, column, features[column].kind, features[column])[1]
 
         frame = feature_frame(layout, list(for_each_column(grid, block, features, values).values()))
         table = Table(grid.name, frame, None, layout, grid.header is not None, ignored=ignored, notes=grid.notes)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +17,7 @@ from mfsknn.files.source import Source, encoding_of, open_bytes, read_start, rea
 from mfsknn.files.weka import ARFF_START, ArffGrid
 from mfsknn.files.workbook import sheet_as_text
 
+_JSON_START = re.compile(r'\ufeff?[\s\[]*+\{\s*+"[^"]*+"\s*+:')
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -39,6 +41,9 @@ def _grid(name: str, stream: IO[bytes], options: Options, expected: Expected) ->
         grid.conventions.usual_decimal = "."
         return grid
     encoding = encoding_of(stream, name)
-    if ARFF_START.match(read_start(stream, 1 << 20).decode(encoding, errors="ignore")):
+    opening = read_start(stream, 1 << 20).decode(encoding, errors="ignore")
+    if _JSON_START.match(opening):
+        raise ValueError(f"{name} is JSON, which is not read; save the table as CSV")
+    if ARFF_START.match(opening):
         return ArffGrid(name, str(read_whole(stream, name), encoding), options)
     return DelimitedGrid(name, stream, encoding, options, expected)

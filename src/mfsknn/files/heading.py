@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 
-from mfsknn.files.dates import is_date
-from mfsknn.files.numbers import NO_NUMBER, is_number
+from mfsknn.files.numbers import is_number
 from mfsknn.files.options import column_key
-from mfsknn.table.spelling import is_plain
+from mfsknn.table.dates import is_date
+from mfsknn.table.spelling import NO_NUMBER, is_plain
 
 _MAX_TITLE_ROWS = 100
 # With fewer rows than this, a value that doesn't recur is no surprise.
@@ -27,6 +27,8 @@ class Expected:
     trained: bool = False  # Whether the file follows a training file.
     trained_names: Collection[str] = ()
     trained_numbers: bool = False
+    trained_separator: str | None = None
+    trained_decimal: str | None = None
 
 
 def filled_width(row: Row) -> int:
@@ -147,7 +149,7 @@ class Heading:
         while end < min(top + 4, len(self._rows) - 1) and self._reaches(self._rows[end]):
             profile = self._profile(end)
             # One text among numbers may be a damaged row of data, which must be refused rather than dropped.
-            words = profile.above_numbers > 1 or self._names_known(self._rows[end])
+            words = profile.above_numbers > 1 or profile.above_categories > 2 or self._names_known(self._rows[end])
             if not words or profile.numbers or profile.recurring:
                 break
             end += 1

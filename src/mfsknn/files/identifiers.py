@@ -1,5 +1,6 @@
 """Columns that name rows rather than describe them, and so would leak the class."""
 
+import math
 import re
 
 import numpy as np
@@ -7,41 +8,45 @@ import numpy as np
 from mfsknn.files.grid import Texts
 
 FEWEST_ROWS = 20
-_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "key", "identifier", "index", "idx", "row", "rownames", "unnamed"})
-_NUMBERED = re.compile(
-    r"((row|case|record|serial|sample|patient|customer|account|order|invoice|subject|ticket|user|code) ?)+"
-    r"(id|no|nr|num|number)|no|nr|unnamed 0"
+_NEARLY_ALL = 0.95  # A few rows may be there twice.
+_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier", "mrn", "ssn", "seqn", "barcode"})
+# These name an id only on their own: a price index is a feature.
+_ID_NAMES = re.compile(
+    r"((row|case|record|serial|sample|patient|customer|cust|client|member|employee|emp|student|person|account|order"
+    r"|invoice|transaction|subject|ticket|item|product|user|code) ?)+(id|no|nr|num|number)"
+    r"|no|nr|pk|key|index|idx|row|row ?names?|unnamed( 0)?"
 )
 
 
 def has_id_name(name: str) -> bool:
     words = re.findall(r"[a-z]+|[0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    # "index" and "key" name an id only on their own: a price index is a feature.
-    ends = {*words[:1], *words[-1:]} & {"id", "uid", "uuid", "guid", "identifier"}
-    return name == "#" or bool(ends) or " ".join(words) in _ID_WORDS or bool(_NUMBERED.fullmatch(" ".join(words)))
+    return name == "#" or not _ID_WORDS.isdisjoint(words) or bool(_ID_NAMES.fullmatch(" ".join(words)))
 
 
-def is_number_id(values: np.ndarray, name: str) -> bool:
-    """All-different integers that have an id's name, or fill their range as no measurement would."""
-    if values[0] % 1 > 0 or len(set(values[:8].tolist())) < 8:
-        return False
-    start = values[:1000][~np.isnan(values[:1000])]
-    if (start % 1).any() or len(np.unique(start)) < len(start):
+def is_number_id(values: np.ndarray, is_named: bool) -> bool:
+    """Integers, nearly all different, that have an id's name or fill their range as no measurement would."""
+    start = [value for value in values[:40].tolist() if value == value]
+    if any(value % 1 for value in start) or (not is_named and 2 * len(set(start)) < len(start)):
         return False
     present = np.sort(values[~np.isnan(values)])
     if len(present) < max(FEWEST_ROWS, 0.9 * len(values)) or (present % 1).any():
         return False
-    if has_id_name(name):
-        # Past 2**53, different ids may round to one float.
-        return bool(np.diff(present).all() or present[-1] > 2**53)
+    if is_named and present[-1] > 2**53:  # Different ids may round to one float.
+        return True
+    repeats = int((np.diff(present) == 0).sum())
+    if repeats > (1 - _NEARLY_ALL) * len(present):
+        return False
+    # A split thins row numbers out. Values drawn from their range would repeat about `expected` times, and as
+    # seldom as here with a chance under exp(-surprise), by Chernoff's bound.
     fill = len(present) / (present[-1] - present[0] + 1)
-    # A split thins row numbers out. n values drawn from a range all differ with a chance of exp(-n * fill / 2).
-    return bool(np.diff(present).all() and (fill > 0.5 or (fill >= 0.1 and len(present) * fill / 2 > 7)))
+    expected = len(present) * fill / 2
+    surprise = expected - repeats * (1 + math.log(expected / repeats)) if repeats else expected
+    return is_named or (fill > 0.5 and not repeats) or (fill >= 0.1 and repeats < expected / 8 and surprise > 7)
 
 
 def is_text_id(texts: Texts, missing: frozenset[str]) -> bool:
     counts = texts.counts[~texts.among(missing)]
-    return bool(counts.sum() >= FEWEST_ROWS and len(counts) > 0.95 * counts.sum())
+    return bool(counts.sum() >= FEWEST_ROWS and len(counts) > _NEARLY_ALL * counts.sum())
 
 
 def gives_class_away(codes: np.ndarray, labels: np.ndarray) -> bool:

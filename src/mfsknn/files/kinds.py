@@ -3,18 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from mfsknn.files.dates import is_date, parse_dates
 from mfsknn.files.grid import Block, Grid, Texts
 from mfsknn.files.layout import Feature
-from mfsknn.files.numbers import NO_NUMBER, is_number, parse_numbers
+from mfsknn.files.numbers import is_number, parse_numbers
 from mfsknn.files.options import AmbiguousValue
 from mfsknn.options import option
-from mfsknn.table.spelling import canonical_code, is_plain, usual_spelling
+from mfsknn.table.clocks import HOURS, MINUTES, is_clock
+from mfsknn.table.dates import DateTexts, is_date
+from mfsknn.table.spelling import NO_NUMBER, canonical_code, is_plain, usual_spelling
 from mfsknn.words import quote
 
 Values: TypeAlias = np.ndarray | pd.Categorical
@@ -23,6 +25,12 @@ Result = TypeVar("Result")
 _PROBE = 2000
 # Spreadsheet errors, and what people type where they have no number.
 _PLACEHOLDER = re.compile(r"#[A-Z/0]+[!?]|[-.\u2013\u2014]+|n\.a\.")
+# A bare 12 may be taken for 12 kg, but not for these.
+_NEEDED_UNITS = {
+    "%": "% signs (and 5% may be saved as 5 or, by a workbook, as 0.05)",
+    HOURS: "times such as 12:30",
+    MINUTES: "times such as 12:30",
+}
 
 
 def for_each_column(
@@ -76,7 +84,7 @@ def _is_measured(values: list[str], fitting: np.ndarray, counts: np.ndarray) -> 
     share = counts[fitting].sum() / counts.sum()
     if not texts:
         # Quantities in several units, such as "1 year" and "2 years", are categories while they are few.
-        words = {value.rpartition(" ")[2] for value in values if value[-1].isalpha()}
+        words = {value.rpartition(" ")[2] for value in values if value[-1].isalpha() and not is_clock(value)}
         return len(words) < 2 or numbers > 20 or any(is_plain(value) or is_date(value) for value in values)
     if numbers > 1 and all(fits or _PLACEHOLDER.fullmatch(value) for value, fits in zip(values, fitting, strict=True)):
         return True
@@ -88,31 +96,27 @@ def _is_measured(values: list[str], fitting: np.ndarray, counts: np.ndarray) -> 
     return bool(share >= 0.98 or (share > 0.5 and (rare or (fractions and texts <= 2))))
 
 
-def convert(grid: Grid, block: Block, column: int, kind: str, unit: str | None = None) -> tuple[Feature, Values]:
-    """The column's values. `unit` is that of the training file, or None when this is the training file."""
-    cells = block.columns[column]
+def convert(grid: Grid, block: Block, column: int, kind: str, trained: Feature | None = None) -> tuple[Feature, Values]:
+    """The column's values, and how they were read. `trained` is how the training file's were, if this is another."""
+    cells, feature = block.columns[column], Feature(column, kind)
     if kind in ("categorical", "coded"):
-        return Feature(column, kind), categories(grid, block.texts(column), coded=kind == "coded")
+        return feature, categories(grid, block.texts(column), coded=kind == "coded")
     if isinstance(cells, Texts):
-        values, found = _measurements(grid, block, column, kind, unit)
+        feature, values = _measurements(grid, block, feature, trained)
     elif (cells.dtype.kind == "M") == (kind == "date"):
-        values, found = cells, ""
+        values = cells
     elif np.isnan(cells).all():
-        values, found = np.full(block.rows, None, dtype="datetime64[us]" if kind == "date" else np.float64), ""
+        values = np.full(block.rows, None, dtype="datetime64[us]" if kind == "date" else np.float64)
     else:
         wanted = "dates" if kind == "date" else "numbers"
         raise grid.fault(block, int(np.argmin(np.isnan(cells))), column, f"the training file has {wanted} here")
     if kind == "numeric" and np.isinf(values).any():
-        row = int(np.argmax(np.isinf(values)))
-        raise grid.fault(
-            block, row, column, "infinity has no distance to other values; write a number, or ? for missing"
-        )
-    # A bare 12 may be taken for 12 kg, but 12% is saved as 0.12 by some programs and as 12 by others.
-    if unit == "%" and not found and not np.isnan(values).all():
-        raise grid.fault(
-            block, int(np.argmin(np.isnan(values))), column, "the training file has % signs here; add them"
-        )
-    return Feature(column, kind, found), values
+        problem = "infinity has no distance to other values; write a number, or ? for missing"
+        raise grid.fault(block, int(np.argmax(np.isinf(values))), column, problem)
+    if trained and trained.unit in _NEEDED_UNITS and not feature.unit and not np.isnan(values).all():
+        problem = f"the training file has {_NEEDED_UNITS[trained.unit]} here; save the two files alike"
+        raise grid.fault(block, int(np.argmin(np.isnan(values))), column, problem)
+    return feature, values
 
 
 def _gaps(grid: Grid, texts: Texts) -> np.ndarray:
@@ -120,30 +124,32 @@ def _gaps(grid: Grid, texts: Texts) -> np.ndarray:
     return np.array([value in missing or (len(value) < 5 and value.lower() in NO_NUMBER) for value in texts.values])
 
 
-def _measurements(grid: Grid, block: Block, column: int, kind: str, unit: str | None) -> tuple[np.ndarray, str]:
-    texts = block.texts(column)
+def _measurements(grid: Grid, block: Block, feature: Feature, trained: Feature | None) -> tuple[Feature, np.ndarray]:
+    texts = block.texts(feature.column)
     gaps = _gaps(grid, texts)
     present = ["" if gap else value for value, gap in zip(texts.values, gaps.tolist(), strict=True)]
-    found = ""
-    if kind == "date":
-        values = parse_dates(present, grid.conventions)
+    if feature.kind == "date":
+        dates = DateTexts(present)
+        order = grid.conventions.settle_date_order(dates.day_month_pairs())
+        feature = replace(feature, first_year=trained.first_year if trained else dates.first_year(order))
+        values = dates.parsed(order, feature.first_year)
         strays = np.isnat(values) & ~gaps
     else:
-        values, units = parse_numbers(present, grid.conventions)
+        values, units = parse_numbers(present, grid.conventions, trained.unit if trained else None)
         tally: Counter[str] = Counter()
         for place in np.flatnonzero(~np.isnan(values)).tolist():
             tally[units[place]] += texts.counts[place]
         found = max(tally, key=tally.__getitem__, default="")
-        if unit is not None and found not in ("", unit):
-            found = unit
-        strays = (np.isnan(values) | (np.array(units, dtype=object) != found)) & ~gaps
+        feature = replace(feature, unit=trained.unit if trained and found else found)
+        strays = (np.isnan(values) | (np.array(units, dtype=object) != feature.unit)) & ~gaps
     if strays.any():
         row, value = texts.first(strays)
-        raise grid.fault(block, row, column, _stray(grid, value, kind, found, column, row, in_training=unit is None))
-    return values[texts.codes], found
+        raise grid.fault(block, row, feature.column, _stray(grid, value, feature, row, in_training=trained is None))
+    return feature, values[texts.codes]
 
 
-def _stray(grid: Grid, value: str, kind: str, unit: str, column: int, row: int, in_training: bool) -> str:
+def _stray(grid: Grid, value: str, feature: Feature, row: int, in_training: bool) -> str:
+    column, kind, unit = feature.column, feature.kind, feature.unit
     cure = f"use {option('categorical', [column])} or {option('ignore', [column])}"
     cure = cure if in_training else "train without this column"
     if kind == "date" and is_date(value):

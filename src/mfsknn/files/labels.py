@@ -62,6 +62,8 @@ def training_labels(grid: Grid, block: Block, column: int, declared: bool) -> Te
             f"such as {quote(labels.values[labels.codes[0]])}, so it looks continuous, not like classes; "
             f"choose another class column, or confirm this one with {option('categorical', [column])}"
         )
+    if not declared and "NA" in labels.values and all(is_number(label) for label in labels.values if label != "NA"):
+        grid.notes.append("the label 'NA' counts as a class; write ? where a row has no label")
     return labels if declared else _one_spelling(grid, block, column)
 
 

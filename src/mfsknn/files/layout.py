@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from mfsknn.files.options import DATE_ORDERS, DECIMAL_MARKS
+from mfsknn.table.dates import USUAL_FIRST_YEAR
 
 # "coded" is categorical with numbers for values, where 1, 1.0 and 01 are all the category "1".
 KINDS = ("numeric", "date", "categorical", "coded")
@@ -14,7 +15,8 @@ KINDS = ("numeric", "date", "categorical", "coded")
 class Feature:
     column: int
     kind: str
-    unit: str = ""  # Written beside every number, such as "kg" or "$".
+    unit: str = ""  # Written beside every number, such as "kg" or "$"; or the form of a time, such as "h:mm".
+    first_year: int = USUAL_FIRST_YEAR  # Of the century in which years of two digits lie.
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Layout:
     decimal: str | None = None
     date_order: str | None = None
     missing: tuple[str, ...] = ()
+    separator: str | None = None  # Of delimited text.
 
     def __post_init__(self) -> None:
         texts = (*self.names, *self.missing, *(feature.unit for feature in self.features))
@@ -43,6 +46,7 @@ class Layout:
             "column numbers": all(type(column) is int and 0 <= column < len(self.names) for column in columns),
             "features": 0 < len(features) == len(set(features)) and self.class_column not in features,
             "kinds": all(feature.kind in KINDS for feature in self.features),
+            "years": all(feature.first_year in range(1900, 2000) for feature in self.features),
             "header": isinstance(self.header, bool),
             "spare columns": type(self.spare_columns) is int and self.spare_columns >= 0,
             "conventions": self.decimal in (None, *DECIMAL_MARKS) and self.date_order in (None, *DATE_ORDERS),

@@ -9,17 +9,20 @@ import numpy as np
 
 from mfsknn.files.options import AmbiguousValue, Conventions
 from mfsknn.options import option
+from mfsknn.table.clocks import HOURS, MINUTES, clock_seconds, is_clock, short_form
 from mfsknn.table.spelling import EXPONENT, is_plain
 
-NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
-
 _INFINITE = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE | re.ASCII)
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽])"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR)"
 _UNIT = rf"(?:{_CURRENCY}|[%‰]|°[CF]?|[^\W\d_]{{1,8}}[23]?(?:/[^\W\d_]{{1,5}}[23]?)?)"
 _DRESSED = re.compile(
-    rf"(?P<sign>[+-]?)(?:(?P<before>{_CURRENCY}) ?(?P<inner>-?))?"
+    rf"(?P<sign>[+-]?)(?:(?P<before>{_CURRENCY}) *(?P<inner>-?))?"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?{EXPONENT})(?: ?(?P<after>{_UNIT}))?"
 )
+# Accountants write -5 as (5), $ (5) or 5.00-, and 0 as $ -. A whole number and a dash may be a grade.
+_IN_BRACKETS = re.compile(rf"(?P<before>{_CURRENCY} ?)? *\((?P<amount>.*)\)(?P<after> ?{_CURRENCY})?")
+_MINUS_BEHIND = re.compile(r"(?P<amount>[0-9]+[.,][0-9.,]*[0-9])-")
+_NO_MONEY = re.compile(rf"(?P<before>{_CURRENCY}) *-|- *(?P<after>{_CURRENCY})")
 # Without a space, only these letters are a unit: "3a" and "4th" are codes.
 _ATTACHED_UNITS = frozenset({"mm", "cm", "m", "km", "mg", "g", "kg", "lb", "lbs", "ml", "ms", "s", "min", "h", "ft"})
 _LOOKALIKES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'"})
@@ -37,18 +40,22 @@ _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".'
 
 
 def is_number(text: str) -> bool:
-    """Whether the text is a number under either decimal mark, with or without a unit."""
-    return is_plain(text) or _undress(text) is not None or _INFINITE.fullmatch(text) is not None
+    """Whether the text is a number under either decimal mark, with or without a unit; or a time."""
+    return is_plain(text) or _undress(text) is not None or is_clock(text) or _INFINITE.fullmatch(text) is not None
 
 
 def _undress(text: str) -> tuple[str, str, str] | None:
     """The sign, the digits with their marks, and the unit."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    if len(text) > 400:
+        return None
     text = text.strip("'")
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]
-    match = _DRESSED.fullmatch(text) if len(text) < 400 else None
+    if negative := _IN_BRACKETS.fullmatch(text) or _MINUS_BEHIND.fullmatch(text):
+        text = "-" + "".join(part or "" for part in negative.groups())
+    elif nothing := _NO_MONEY.fullmatch(text):
+        return "", "0", nothing["before"] or nothing["after"]
+    match = _DRESSED.fullmatch(text)
     if match is None or not any(grammar.fullmatch(match["digits"]) for grammar in _GRAMMARS.values()):
         return None
     after = match["after"] or ""
@@ -73,8 +80,11 @@ def decimal_evidence(texts: Iterable[str]) -> tuple[str | None, str | None]:
     return (votes.most_common(1)[0][0] if votes else None), doubtful
 
 
-def parse_numbers(texts: list[str], conventions: Conventions) -> tuple[np.ndarray, list[str]]:
-    """Each text's value, NaN if it is no number under the file's decimal mark, and each text's unit."""
+def parse_numbers(texts: list[str], conventions: Conventions, unit: str | None) -> tuple[np.ndarray, list[str]]:
+    """Each text's value, NaN if it is no number under the file's decimal mark, and each text's unit.
+
+    `unit` is the training file's, if this is another.
+    """
     if conventions.decimal is None:
         conventions.decimal, doubtful = decimal_evidence(texts)
         if conventions.decimal is None and doubtful:
@@ -84,10 +94,13 @@ def parse_numbers(texts: list[str], conventions: Conventions) -> tuple[np.ndarra
             conventions.decimal = conventions.usual_decimal
     mark = conventions.decimal or "."
     values, units = np.full(len(texts), np.nan), [""] * len(texts)
+    form = unit if unit in (HOURS, MINUTES) else short_form(texts)
     for place, text in enumerate(texts):
         if (mark == "." and is_plain(text)) or _INFINITE.fullmatch(text):
             values[place] = float(text)
         elif (parts := _undress(text)) and _GRAMMARS[mark].fullmatch(parts[1]):
             values[place] = float(parts[0] + parts[1].translate(_TO_PLAIN[mark]))
-            units[place] = parts[2]
+            units[place] = parts[2].removesuffix("s") if len(parts[2]) > 3 else parts[2]  # 1 year, 2 years
+        elif (seconds := clock_seconds(text, form)) is not None:
+            values[place], units[place] = seconds, form
     return values, units

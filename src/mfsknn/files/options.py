@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from mfsknn.options import option
 from mfsknn.table.spelling import MISSING
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -55,6 +56,20 @@ class Conventions:
         # What holds if the file itself gives no evidence, such as the training file's conventions.
         self.usual_decimal: str | None = None
         self.usual_date_order: str | None = None
+
+    def settle_date_order(self, pairs: dict[str, tuple[int, int]]) -> str | None:
+        """From the first two numbers of dates such as 1/2/03. None while it makes no difference."""
+        day_first = sum(first > 12 >= middle for first, middle in pairs.values())
+        month_first = sum(middle > 12 >= first for first, middle in pairs.values())
+        doubtful = next((text for text, (first, middle) in pairs.items() if first != middle), None)
+        if self.date_order is None and (day_first or month_first):
+            self.date_order = "dmy" if day_first >= month_first else "mdy"
+        elif self.date_order is None and doubtful:
+            if self.usual_date_order is None:
+                cure = f"say which with {option('date_order', 'dmy')} or {option('date_order', 'mdy')}"
+                raise AmbiguousValue(doubtful, f"could have the day or the month first; {cure}")
+            self.date_order = self.usual_date_order
+        return self.date_order
 
 
 class AmbiguousValue(ValueError):

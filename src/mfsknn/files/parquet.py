@@ -56,6 +56,9 @@ class ParquetGrid(Grid):
         types, kind = self._arrow.types, column.type
         if not as_text and (types.is_timestamp(kind) or types.is_date(kind)):
             return column.to_numpy(zero_copy_only=False).astype("datetime64[us]")
+        if types.is_duration(kind):
+            seconds = column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
+            return Texts.of(seconds.astype(str)) if as_text else seconds
         if not as_text and (types.is_integer(kind) or types.is_float64(kind)):
             return column.to_numpy(zero_copy_only=False).astype(np.float64)
         if types.is_nested(kind):

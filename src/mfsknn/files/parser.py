@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.files.grid import Cells, Texts
-from mfsknn.files.numbers import NO_NUMBER, decimal_evidence, is_number
+from mfsknn.files.heading import Expected
+from mfsknn.files.numbers import decimal_evidence, is_number
 from mfsknn.files.options import Conventions
+from mfsknn.table.spelling import NO_NUMBER
 
 _COMMON_GAPS = frozenset({"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"})
 _LINE_END = re.compile(rb"\n")
@@ -26,7 +28,9 @@ _EXACT = {} if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1) else {"f
 class Parser:
     """Guesses from the first rows which columns hold text. A wrong guess costs time only."""
 
-    def __init__(self, sample: list[list[str]], width: int, separator: str, conventions: Conventions) -> None:
+    def __init__(
+        self, sample: list[list[str]], width: int, separator: str, conventions: Conventions, expected: Expected
+    ) -> None:
         self._width, self._conventions = width, conventions
         self._types: dict[int, Any] = {}
         self._gaps = set(conventions.missing)
@@ -43,9 +47,7 @@ class Parser:
             self._gaps |= _COMMON_GAPS
         mark, doubtful = decimal_evidence(evidence)
         conventions.decimal = conventions.decimal or mark
-        # Where the comma is the decimal mark, cells are divided by semicolons, and 1.234 may be a whole number.
-        if separator == "," or (separator != ";" and doubtful and "." in doubtful):
-            conventions.usual_decimal = "."
+        conventions.usual_decimal = _usual_decimal(separator, doubtful or "", expected)
         if conventions.decimal is None and doubtful:
             if conventions.usual_decimal and "," not in doubtful:
                 conventions.decimal = conventions.usual_decimal
@@ -119,6 +121,16 @@ class Parser:
             **_EXACT,
             **options,
         )
+
+
+def _usual_decimal(separator: str, doubtful: str, expected: Expected) -> str | None:
+    """The mark to assume where no cell shows it. `doubtful` is a cell such as 1,234, if the first rows have one."""
+    trained = expected.trained_decimal
+    if trained and (separator == expected.trained_separator or (trained == "," and "," in doubtful)):
+        return trained
+    if separator == ";":  # It goes with decimal commas, where 1.234 may be a whole number.
+        return None if trained == "." and "," in doubtful else trained
+    return "." if separator == "," or "." in doubtful else trained
 
 
 def _as_parsed(cells: pd.Series, text: bool) -> Cells | None:

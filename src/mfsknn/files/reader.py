@@ -79,7 +79,7 @@ def open_file(
     names = [name for column, name in enumerate(like.names) if like.header and name != str(column)]
     numbers = any(feature.kind in ("numeric", "date") for feature in like.features)
     options = replace(options, missing=(*options.missing, *like.missing))
-    return open_grid(source, options, Expected(roles.names, True, names, numbers))
+    return open_grid(source, options, Expected(roles.names, True, names, numbers, like.separator, like.decimal))
 
 
 def table_of(grid: Grid, roles: Roles, like: Layout | None = None) -> Table:

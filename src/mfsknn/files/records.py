@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mfsknn.files.dates import is_date
 from mfsknn.files.numbers import is_number
 from mfsknn.files.source import MAX_LINE
+from mfsknn.table.dates import is_date
 from mfsknn.table.spelling import strip
 
 # In order of preference where two fit equally well.

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import mmap
 import os
 import sys
@@ -21,6 +22,7 @@ MAX_WHOLE_FILE = 8 << 30
 MAX_EXPANSION = 200
 HARMLESS_SIZE = 256 << 20
 _PIECE = 1 << 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 
 
 def source_name(source: Source) -> str:
@@ -107,10 +109,11 @@ def encoding_of(stream: IO[bytes], name: str) -> str:
         sample += stream.read(_PIECE)
         end = max(sample.rfind(b"\n"), sample.rfind(b"\r"), sample.rfind(b","))
         sample = sample[: end + end % 2] if end > 0 else sample  # This cut splits no character.
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if match is None:
+    # Symbols in short cells look to the library like garbled prose, so its scores neither rule out nor rank.
+    matches = from_bytes(sample, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    if not matches:
         raise ValueError(f"{name} is not a table in UTF-8, UTF-16 or Windows-1252 text, ARFF, xlsx or Parquet")
-    return match.encoding
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 def check_size(size: int, name: str) -> None:

@@ -64,6 +64,7 @@ def read_training(grid: Grid, roles: Roles) -> Table:
 
     as_text = {at for at, kind in declared.items() if kind == "categorical"} | {label, identity, group}
     block = grid.whole({column for column in as_text if column is not None})
+    block = _without_repeated_headers(grid, block)
     file_rows, labels = block.rows, None
     if label is not None:
         block = _labelled(grid, block, label)
@@ -84,6 +85,7 @@ def read_training(grid: Grid, roles: Roles) -> Table:
         decimal=grid.conventions.decimal,
         date_order=grid.conventions.date_order,
         missing=tuple(sorted(grid.conventions.missing - MISSING)),
+        separator=grid.separator,
     )
     table = Table(
         grid.name,
@@ -129,6 +131,18 @@ def add_row_facts(
         table.times = for_each_column(grid, block, [time], times)[time]
 
 
+def _without_repeated_headers(grid: Grid, block: Block) -> Block:
+    """As where files were joined end to end."""
+    repeats = np.full(block.rows, grid.header is not None and grid.width > 1)
+    for name, cells in zip(grid.header or [], block.columns, strict=False):
+        if name and repeats.any():
+            repeats &= isinstance(cells, Texts) and name in cells.values and cells.among({name})[cells.codes]
+    if not repeats.any() or repeats.all():
+        return block
+    grid.notes.append(f"left out: {counted(int(repeats.sum()), 'repeat')} of the header")
+    return block.only(~repeats)
+
+
 def _labelled(grid: Grid, block: Block, column: int) -> Block:
     labels = block.texts(column)
     unlabelled = labels.among(MISSING)
@@ -155,9 +169,7 @@ def _features(
         column
         for column in suspects
         if isinstance(cells := block.columns[column], Texts)
-        and (
-            filled[column] in ("categorical", "coded") or (filled[column] != "date" and has_id_name(grid.names[column]))
-        )
+        and (filled[column] in ("categorical", "coded") or (filled[column] != "date" and _has_id_name(grid, column)))
         and is_text_id(cells, grid.conventions.missing)
     }
     kept = [column for column in filled if column not in ids]
@@ -165,7 +177,7 @@ def _features(
     ids |= {
         column
         for column, (feature, values) in features.items()
-        if column in suspects and feature.kind == "numeric" and is_number_id(values, grid.names[column])
+        if column in suspects and feature.kind == "numeric" and is_number_id(values, _has_id_name(grid, column))
     }
     if len(ids) == len(filled):
         raise ValueError(
@@ -176,10 +188,18 @@ def _features(
     return {column: converted for column, converted in features.items() if column not in ids}
 
 
+def _has_id_name(grid: Grid, column: int) -> bool:
+    """A first column without a name is the index of pandas or R."""
+    return grid.header is not None and (has_id_name(grid.header[column]) or (column == 0 and not grid.header[0]))
+
+
 def _point_to_groups(grid: Grid, features: dict[int, tuple[Feature, Values]], labels: Texts) -> None:
-    for column, (_, values) in features.items():
+    for column, (feature, values) in features.items():
+        if feature.kind == "numeric" and _has_id_name(grid, column):
+            values = pd.Categorical(values)
         if isinstance(values, pd.Categorical) and gives_class_away(values.codes, labels.codes):
+            example = quote(str(values.categories[0]).removesuffix(".0"))
             grid.notes.append(
-                f"{grid.describe(column)} alone nearly gives the class; if rows with one value, such as "
-                f"{quote(values.categories[0])}, belong together, use {option('group_column', column)}"
+                f"{grid.describe(column)} alone nearly gives the class; if rows with one value, such as {example}, "
+                f"belong together, use {option('group_column', column)}"
             )

@@ -10,13 +10,13 @@ from mfsknn.arrays import Array
 from mfsknn.table.spelling import TRUTHS
 
 _NUMBERS = {"f", "i", "u", "floating", "integer", "mixed-integer-float", "decimal", "empty"}
-_STRAY_TEXT = 0.1  # among real numbers, a share of texts up to this is taken for a mistake
 
 
 class Categories(NamedTuple):
     codes: Array  # into `texts`, each of which some row has; -1 is missing
     texts: list[str]
-    stray: str | None = None  # a text among what are otherwise numbers
+    is_loose: bool = False  # they came as text or objects, so the texts must show whether they are categories
+    has_numbers: bool = False  # that didn't come as text
 
 
 class Dates(NamedTuple):
@@ -77,8 +77,7 @@ def read_cells(cells: Any) -> Cells:
     if holds == "c":
         raise ValueError("Complex data not supported")
     if holds in {"M", "datetime", "datetime64", "date"}:
-        moments = pd.to_datetime(pd.Series(cells), utc=True).dt.tz_localize(None)
-        return Dates(_numbers((moments - pd.Timestamp(0).as_unit("s")).dt.total_seconds().array))
+        return Dates(date_seconds(cells))
     if holds in {"m", "timedelta", "timedelta64"}:
         return _numbers(pd.to_timedelta(pd.Series(cells)).dt.total_seconds().array)
     if holds in _NUMBERS:
@@ -86,18 +85,13 @@ def read_cells(cells: Any) -> Cells:
     categories = as_categories(cells)
     if not categories.texts:
         return np.full(len(cells), np.nan)
-    if holds.startswith("mixed"):
-        present = cells[categories.codes >= 0].tolist()
-        numbers, text = sum(isinstance(cell, Real) for cell in present), _first_text(present)
-        if numbers == len(present):
-            return _numbers(cells)
-        if text is not None and numbers >= (1 - _STRAY_TEXT) * len(present):
-            return categories._replace(stray=text)
-    return categories
+    are_numbers = [isinstance(cell, Real) for cell in cells[categories.codes >= 0]] if "mixed" in holds else [False]
+    return _numbers(cells) if all(are_numbers) else categories._replace(is_loose=True, has_numbers=any(are_numbers))
 
 
-def _first_text(cells: list[Any]) -> str | None:
-    return next((cell for cell in cells if isinstance(cell, str)), None)
+def date_seconds(dates: Any) -> Array:
+    moments = pd.to_datetime(pd.Series(dates), utc=True).dt.tz_localize(None)
+    return _numbers((moments - pd.Timestamp(0).as_unit("s")).dt.total_seconds().array)
 
 
 def _numbers(cells: Any) -> Array:

@@ -32,15 +32,16 @@ class Columns:
         if not isinstance(table, np.ndarray | list | tuple):
             import narwhals
 
-            frame = narwhals.from_native(table, eager_only=True, pass_through=True)
+            frame = narwhals.from_native(table, pass_through=True)
+            if isinstance(frame, narwhals.LazyFrame):
+                raise TypeError("A lazy frame was passed, but its rows are required. Use '.collect()' to compute them.")
             if isinstance(frame, narwhals.DataFrame):
-                return _one_by_one(
-                    len(frame), [_from_narwhals(series) for series in frame.iter_columns()], frame.columns
-                )
+                return _of_narwhals(frame)
         cells = as_array(table)
         if cells.dtype.kind in "fiu":
             return cls(cells, {}, None, lambda position: cells[:, position])
-        return _one_by_one(len(cells), list(cells.T), None)
+        others = {position: read_cells(_unpacked(column)) for position, column in enumerate(cells.T)}
+        return cls(np.empty((len(cells), 0)), others, None, lambda position: cells[:, position])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -88,14 +89,9 @@ def _array_of(series: "pd.Series[Any]") -> Any:
     return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
 
 
-def _one_by_one(rows: int, columns: list[Any], names: list[str] | None) -> Columns:
-    others = {position: read_cells(_unpacked(column)) for position, column in enumerate(columns)}
-    return Columns(np.empty((rows, 0)), others, None if names is None else tuple(names), columns.__getitem__)
-
-
-def _unpacked(column: Any) -> Any:
-    """An array of fixed-width text had no other way to hold numbers."""
-    if not isinstance(column, np.ndarray) or column.dtype.kind not in "US":
+def _unpacked(column: Array) -> Array:
+    """An array of strings had no other way to hold numbers."""
+    if column.dtype.kind not in "UST":
         return column
     try:
         return column.astype(np.float64)
@@ -103,16 +99,21 @@ def _unpacked(column: Any) -> Any:
         return column.astype(object)
 
 
-def _from_narwhals(series: Any) -> Any:
-    """A column of another library's frame. This needs no pyarrow."""
+def _of_narwhals(frame: Any) -> Columns:
+    """Another library's frame, column by column: that needs no pyarrow."""
     import narwhals
 
-    kind = series.dtype
-    if kind.is_numeric() or kind in (narwhals.Datetime, narwhals.Date, narwhals.Duration):
-        return series.to_numpy()
-    if len(series) > _FEW_ROWS and kind in (narwhals.String, narwhals.Categorical, narwhals.Enum):
-        texts = series.cast(narwhals.String)
-        if distinct := texts.drop_nulls().unique().to_list():
-            codes = texts.replace_strict(distinct, range(len(distinct)), return_dtype=narwhals.Int32).fill_null(-1)
-            return pd.Categorical.from_codes(codes.to_numpy(), pd.Index(distinct, object), validate=False)
-    return np.fromiter(series.to_list(), object, len(series))
+    def cells_of(series: Any) -> Cells:
+        kind = series.dtype
+        if kind.is_numeric() or kind in (narwhals.Datetime, narwhals.Date, narwhals.Duration):
+            return read_cells(series.to_numpy())
+        is_declared = kind in (narwhals.Categorical, narwhals.Enum)
+        if is_declared or (kind == narwhals.String and len(series) > _FEW_ROWS):
+            series = series.cast(narwhals.String)
+            if texts := series.drop_nulls().unique().to_list():
+                codes = series.replace_strict(texts, range(len(texts)), return_dtype=narwhals.Int32).fill_null(-1)
+                return Categories(codes.to_numpy(), texts, is_loose=not is_declared)
+        return read_cells(np.fromiter(series.to_list(), object, len(series)))
+
+    others = dict(enumerate(map(cells_of, frame.iter_columns())))
+    return Columns(np.empty((len(frame), 0)), others, tuple(frame.columns), lambda at: frame[:, at].to_numpy())

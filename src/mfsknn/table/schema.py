@@ -13,8 +13,9 @@ from mfsknn.table.assembly import Coded, Encoded, assembled
 from mfsknn.table.cells import Categories, Cells, Dates
 from mfsknn.table.columns import Columns
 from mfsknn.table.respelling import as_the_reader_spells
-from mfsknn.table.spelling import TRUTHS
+from mfsknn.table.texts import StrayText, as_dates, as_numbers, kind_of
 from mfsknn.table.vocabulary import Vocabulary
+from mfsknn.words import quote
 
 LARGEST_NUMBER = 1e150  # squares of differences must fit float64
 MOST_CATEGORIES = 4_000_000  # codes must stay distinct in float32
@@ -103,13 +104,12 @@ class Schema:
 
     def _learn(self, columns: Columns, undecided: Array, threads: int) -> tuple["Schema", Encoded]:
         categories, dates = dict(self.categories), set(self.dates)
-        for position, column in columns.others.items():
+        for position, cells in columns.others.items():
             if undecided[position] and position not in categories:
-                if isinstance(column, Dates):
+                kind = kind_of(cells) if isinstance(cells, Categories) else "dates" if isinstance(cells, Dates) else ""
+                if kind == "dates":
                     dates.add(position)
-                elif isinstance(column, Categories):
-                    if column.stray is not None:
-                        raise self._not_a_number(position, column.stray)
+                elif kind == "categories":
                     categories[position] = Vocabulary()
         read = {position: columns.categories(position) for position in categories}
         for position, column in read.items():
@@ -140,30 +140,24 @@ class Schema:
         """Dates are encoded as numbers, so either would pass for the other."""
         arriving = {position for position, cells in columns.others.items() if isinstance(cells, Dates)}
         for position in self.dates ^ arriving:
-            if position not in self.categories and not np.isnan(extremes[0, position]):
+            is_text = position in self.categories or isinstance(columns.others.get(position), Categories)
+            if not is_text and not np.isnan(extremes[0, position]):
                 held, given = ("dates", "numbers") if position in self.dates else ("numbers", "dates")
                 raise ValueError(f"Column {self.name_of(position)!r} held {held} in training, but has {given} here.")
 
     def _numbers(self, position: int, cells: Cells) -> Array | Coded:
-        """They may also arrive as text, booleans or a categorical dtype."""
+        """Numbers and dates may also arrive as text, booleans or a categorical dtype."""
         if not isinstance(cells, Categories):
             return cells.seconds if isinstance(cells, Dates) else cells
-        if position in self.dates and cells.texts:
-            raise self._not_a_number(position, cells.texts[0])
-        numbers = []
-        for text in cells.texts:
-            try:
-                numbers.append(float(TRUTHS.get(text, text)))
-            except ValueError:
-                raise self._not_a_number(position, text) from None
-        return Coded(np.array([*numbers, np.nan]), cells.codes)
-
-    def _not_a_number(self, position: int, text: str) -> ValueError:
-        kind = "dates" if position in self.dates else "numbers"
-        return ValueError(
-            f"Column {self.name_of(position)!r} holds {kind}, but also the text {text!r}. Convert it, mark it as "
-            f"missing, or fit with the column in {option('categorical_features')}."
-        )
+        kind, convert = ("dates", as_dates) if position in self.dates else ("numbers", as_numbers)
+        try:
+            return Coded(np.append(convert(cells.texts), np.nan), cells.codes)
+        except StrayText as stray:
+            how, text = " with pandas.to_datetime" if position in self.dates else "", quote(str(stray))
+            raise ValueError(
+                f"Column {self.name_of(position)!r} holds {kind}, but the text {text} can't be taken for one. Convert "
+                f"it{how}, mark it as missing, or fit with the column in {option('categorical_features')}."
+            ) from None
 
 
 def _declared(features: Any, names: tuple[str, ...] | None, width: int) -> list[int]:

@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 MISSING = frozenset({"", "?"})  # in a file, whatever the column
+NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "\\n"})  # missing among numbers, in any case
 TRUTHS = {"False": 0, "True": 1}
 PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u202f\u3000\u200b\ufeff"
 EXPONENT = r"(?:[eE][+-]?[0-9]+)?"

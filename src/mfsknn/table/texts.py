@@ -1,0 +1,83 @@
+"""Numbers, dates and times that a frame or array holds as text.
+
+`pandas.read_csv` leaves dates as text, and a whole column of numbers for one "?". As categories they would lose their
+order, and the classifier its accuracy, without a sign.
+"""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from mfsknn.arrays import Array
+from mfsknn.table.cells import Categories, date_seconds
+from mfsknn.table.clocks import HOURS, clock_seconds, is_clock, short_form
+from mfsknn.table.dates import DateTexts, is_date
+from mfsknn.table.spelling import MISSING, NO_NUMBER, TRUTHS, is_plain, strip
+
+_STRAYS = 0.1  # a share of other texts up to this is taken for a mistake
+_FEW_CODES = 10
+_DIGIT, _PADDED_CODE = re.compile(r"[0-9]"), re.compile(r"0[0-9]+")
+
+
+class StrayText(ValueError):
+    """Its argument is a text that its column can't be read with."""
+
+
+def _is_gap(text: str) -> bool:
+    return text in MISSING or text.lower() in NO_NUMBER
+
+
+def kind_of(column: Categories) -> str:
+    """One of "numbers", "dates" and "categories"."""
+    if not column.is_loose or not any(map(_DIGIT.search, column.texts)):
+        return "categories"
+    texts, counts = list(map(strip, column.texts)), np.bincount(column.codes + 1)[1:].tolist()
+    present = {place: text for place, text in enumerate(texts) if not _is_gap(text)}
+
+    def nearly_all(fits: Callable[[str], bool]) -> bool:
+        allowed = _STRAYS * sum(counts[place] for place in present)
+        for place, text in present.items():
+            allowed -= 0 if fits(text) else counts[place]
+            if allowed < 0:
+                return False
+        return True
+
+    if nearly_all(is_plain):
+        numbers = list(filter(is_plain, present.values()))
+        if column.has_numbers or any(float(text) % 1 for text in numbers):
+            return "numbers"
+        # Whole numbers are text on purpose, unless another text explains it.
+        is_explained = len(numbers) > _FEW_CODES if len(numbers) < len(present) else len(present) < len(texts)
+        return "numbers" if is_explained and not any(map(_PADDED_CODE.fullmatch, numbers)) else "categories"
+    return "dates" if nearly_all(is_date) else "numbers" if nearly_all(is_clock) else "categories"
+
+
+def as_numbers(texts: list[str]) -> Array:
+    texts = list(map(strip, texts))
+    is_timed = 2 * sum(map(is_clock, texts)) > sum(not _is_gap(text) for text in texts)
+    if is_timed and short_form(texts) != HOURS:  # a later row on its own wouldn't show it
+        raise StrayText(min(filter(is_clock, texts), key=len))
+
+    def number(text: str) -> float:
+        try:
+            seconds = clock_seconds(text, HOURS) if is_timed else float(TRUTHS.get(text, text))
+        except ValueError:
+            seconds = None
+        if seconds is None:
+            raise StrayText(text)
+        return seconds
+
+    return np.array([np.nan if _is_gap(text) else number(text) for text in texts], np.float64)
+
+
+def as_dates(texts: list[str]) -> Array:
+    """In seconds. Whether the day or the month comes first is the user's to say."""
+    texts = ["" if _is_gap(text) else text for text in map(strip, texts)]
+    dates = DateTexts(texts)
+    if doubtful := dates.day_month_pairs():
+        raise StrayText(min(doubtful))
+    seconds = date_seconds(dates.parsed(None))
+    if strays := [text for text, is_lost in zip(texts, np.isnan(seconds).tolist(), strict=True) if text and is_lost]:
+        raise StrayText(min(strays))
+    return seconds
