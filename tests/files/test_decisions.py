@@ -242,7 +242,7 @@ def test_what_programs_put_around_a_table(saved, text, names):
     assert (list(table.X), list(table.X["a"]), list(table.y)) == (names, [0.5, 1.5], ["p", "q"])
 
 
-@pytest.mark.parametrize("extra", ["like,use,buy\n", "Response,Response,Response\n"])
+@pytest.mark.parametrize("extra", ["like,use,buy\n", "Agree?,How often?,Would you?\n", "Response,often,Response\n"])
 def test_a_second_header_above_words_is_no_class(saved, extra):
     table = read_table(saved("like,use,buy\n" + extra + "yes,often,no\nno,never,yes\n" * 10), "buy")
     assert (table.rows, set(table.y), len(table.notes)) == (20, {"yes", "no"}, 1)

@@ -150,7 +150,9 @@ class Heading:
             profile = self._profile(end)
             # One text among numbers may be a damaged row of data, which must be refused rather than dropped.
             words = profile.above_numbers > 1 or profile.above_categories > 2 or self._names_known(self._rows[end])
-            if not words or profile.numbers or profile.recurring:
+            # SurveyMonkey puts this below each question, or else the very answers that its columns hold.
+            is_survey = "Response" in self._rows[end] and not any("Response" in row for row in profile.below)
+            if profile.numbers or not (is_survey or (words and not profile.recurring)):
                 break
             end += 1
         best = max(range(top, end), key=lambda at: (self._names_known(self._rows[at]), len({*self._rows[at]} - {""})))
