@@ -1,8 +1,9 @@
-"""The scan's first pass on bytes, for Euclidean distances between plain numbers: four columns for the price of one.
+"""The scan's first pass on bytes, for Euclidean distances without missing numbers: four columns for the price of one.
 
 Rows and queries are moved into the box around the training rows, which lengthens no distance, and rounded to a
 grid. By the triangle inequality a distance on the grid exceeds the true one by at most the two rounding errors, which
-are measured rather than assumed. That sum is the `blur`.
+are measured rather than assumed. That sum is the `blur`. A mismatch of categories is a whole number of squared steps,
+rounded down.
 """
 
 import numpy as np
@@ -25,10 +26,11 @@ from mfsknn.search.lanes import (
     truncated,
 )
 from mfsknn.search.layout import LEAF, TILE, Measure, Points, Rows, Scratch
+from mfsknn.search.mismatches import mismatches
 
 TOP = 255 if FUSED_BYTE_PRODUCTS else 180  # the highest grid line; 2 * 180 * 90 fits 16 bits
 MIDDLE = (TOP + 1) // 2  # points are stored as signed bytes around this
-WIDEST = 8192  # columns whose sums of squares fit 31 bits with room to spare
+WIDEST = 8192  # draws whose sums of squares fit 31 bits with room to spare
 
 
 @inlined
@@ -37,7 +39,8 @@ def grid_step(measure: Measure, rows: Rows, scratch: Scratch) -> np.float32:
     widest = np.float32(0)
     for position in range(measure.width):
         column = scratch.sources[position]
-        widest = max(widest, (rows.extent[1, column] - rows.extent[0, column]) * scratch.weights[position])
+        span = rows.extent[1, column] - rows.extent[0, column] if position < measure.plain else np.float32(1)
+        widest = max(widest, span * scratch.weights[position])
     return np.float32(widest / TOP) if 1e-12 < widest < 1e12 else np.float32(0)
 
 
@@ -53,13 +56,13 @@ def _rounded(weighted: Vector, lowest: np.float32, per_step: np.float32, error: 
 @inlined
 def pack_points(measure: Measure, rows: Rows, points: Points, scratch: Scratch, step: np.float32) -> np.float32:
     """Fill `words`. Returns the largest rounding error of a point, in steps."""
-    words, per_step = (measure.width + 3) // 4, np.float32(1) / step
+    words, per_step = (measure.plain + 3) // 4, np.float32(1) / step
     worst = repeated(0.0, LEAF)
     for leaf in range(len(points.fill)):
         error, norm = repeated(0.0, LEAF), repeated(0, LEAF)
         for word in range(words):
             packed = repeated(0, LEAF)
-            for position in range(4 * word, min(4 * word + 4, measure.width)):
+            for position in range(4 * word, min(4 * word + 4, measure.plain)):
                 weight = scratch.weights[position]
                 weighted = load(points.leaves, (leaf, scratch.places[position], 0), LEAF) * weight
                 line, error = _rounded(weighted, rows.extent[0, scratch.sources[position]] * weight, per_step, error)
@@ -76,11 +79,11 @@ def bound_leaves_by_bytes(
     measure: Measure, rows: Rows, points: Points, scratch: Scratch, step: np.float32, point_error: np.float32
 ) -> None:
     """Fill `lows` and `blurs`, by |q - x|² = |q|² - 2 MIDDLE Σq - 2 (q · (x - MIDDLE) - |x|² / 2)."""
-    words, per_step = (measure.width + 3) // 4, np.float32(1) / step
+    words, per_step = (measure.plain + 3) // 4, np.float32(1) / step
     error, norm = repeated(0.0, TILE), repeated(0, TILE)
     for word in range(words):
         packed = repeated(0, TILE)
-        for position in range(4 * word, min(4 * word + 4, measure.width)):
+        for position in range(4 * word, min(4 * word + 4, measure.plain)):
             lowest = rows.extent[0, scratch.sources[position]] * scratch.weights[position]
             line, error = _rounded(load(scratch.tile, (position, 0), TILE), lowest, per_step, error)
             norm = norm + line * (line - 2 * MIDDLE)
@@ -91,6 +94,7 @@ def bound_leaves_by_bytes(
     store(scratch.blurs, (0,), (root(error) + margin) * np.float32(step * 1.001))
 
     area = np.float32(step * step * (1 - 2e-6))
+    half_mismatch = np.int32((1 - 1e-6) / (2 * np.float64(step) ** 2)) if measure.counted else np.int32(0)
     for leaf in range(len(points.fill)):
         best = repeated(-(1 << 30), TILE)
         for lane in range(0, points.fill[leaf], 4):
@@ -98,6 +102,9 @@ def bound_leaves_by_bytes(
             b = load_repeated(scratch.words, (leaf, words, lane + 1), TILE)
             c = load_repeated(scratch.words, (leaf, words, lane + 2), TILE)
             d = load_repeated(scratch.words, (leaf, words, lane + 3), TILE)
+            if measure.counted:
+                i, j, k, m = mismatches(measure, scratch, leaf, lane)
+                a, b, c, d = a - i * half_mismatch, b - j * half_mismatch, c - k * half_mismatch, d - m * half_mismatch
             for word in range(words):
                 tile = load(scratch.tile_words, (word, 0), TILE)
                 a = add_byte_products(a, tile, load_repeated(scratch.words, (leaf, word, lane), TILE))

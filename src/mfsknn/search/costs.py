@@ -25,15 +25,20 @@ _shared = register_jitable(**INLINED_OPTIONS)
 
 
 @_shared
-def float_scan(metric: int, leaves: Any, width: Any, plain: Any) -> Any:
-    """The first pass, per query."""
-    per_column = 0.04 if metric == EUCLIDEAN else 0.055
-    return leaves * LEAF * _NARROWNESS * (0.04 + per_column * width + 0.05 * (width - plain))
+def _mismatches(counted: Any) -> Any:
+    return (1 if FUSED_BYTE_PRODUCTS else 3) * (0.02 * (counted > 0) + 0.055 * ((counted + 3) // 4))
 
 
 @_shared
-def byte_scan(leaves: Any, width: Any) -> Any:
-    return leaves * LEAF * _BYTE_NARROWNESS * (0.035 + 0.033 * ((width + 3) // 4))
+def float_scan(metric: int, leaves: Any, width: Any, plain: Any, counted: Any) -> Any:
+    """The first pass, per query."""
+    per_column, rest = 0.04 if metric == EUCLIDEAN else 0.055, width - counted
+    return leaves * LEAF * (_NARROWNESS * (0.04 + per_column * rest + 0.05 * (rest - plain)) + _mismatches(counted))
+
+
+@_shared
+def byte_scan(leaves: Any, plain: Any, counted: Any) -> Any:
+    return leaves * LEAF * (_BYTE_NARROWNESS * (0.035 + 0.033 * ((plain + 3) // 4)) + _mismatches(counted))
 
 
 @_shared
@@ -66,5 +71,5 @@ def descent_guess(leaves: int, width: Any, k: int) -> Any:
 def member_guess(rows: int, width: int, queries: int) -> float:
     """One 1-NN member per query, by the cheaper way."""
     leaves = -(-rows // LEAF)
-    by_scan = QUERY + 2 * visit(width) + float_scan(EUCLIDEAN, leaves, width, width)
+    by_scan = QUERY + 2 * visit(width) + float_scan(EUCLIDEAN, leaves, width, width, 0)
     return float(min(by_scan, descent_guess(leaves, width, 1) + building(rows, width) / max(queries, 1)))

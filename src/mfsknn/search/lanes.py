@@ -148,6 +148,16 @@ def _emit_byte_products(builder: Any, total: Any, unsigned: Any, signed: Any) ->
 add_byte_products = _operation("add_byte_products", 3, _emit_byte_products)
 
 
+def _emit_unequal_bytes(builder: Any, left: Any, right: Any) -> Any:
+    octets = ir.VectorType(ir.IntType(8), 4 * left.type.count)
+    differences, ones = builder.bitcast(builder.xor(left, right), octets), ir.Constant(octets, [1] * octets.count)
+    return builder.bitcast(_call(builder, f"llvm.umin.v{octets.count}i8", octets, differences, ones), left.type)
+
+
+# 1 in each byte in which two vectors of integers differ, else 0.
+unequal_bytes = _operation("unequal_bytes", 2, _emit_unequal_bytes)
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, values[0])

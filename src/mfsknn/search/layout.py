@@ -38,6 +38,7 @@ class Rows(NamedTuple):
     factors: Array  # by column: what scales a difference
     ceilings: Array  # by column: the largest difference, 1 for categories
     extent: Array  # float32 (2, columns): lowest and highest coordinates
+    countable: Array  # by column: whether mismatches.py can take it
 
 
 class Points(NamedTuple):
@@ -88,8 +89,9 @@ class Probes(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
-    places: Array  # where the leaves keep each column of the member, plain numbers first
+    places: Array  # where the leaves keep each column of the member, plain numbers first and counted ones last
     sources: Array  # the same columns' numbers in the table
+    times: Array  # how often each was drawn
     weights: Array  # what multiplies their coordinates
     tile: Array  # (columns, TILE): the queries' weighted coordinates
     caps: Array  # by lane: the difference of unequal symbols
@@ -103,6 +105,9 @@ class Scratch(NamedTuple):
     listed: Array  # (TILE, leaves): the leaves within the guess; the last column holds how many
     words: Array  # (leaves, words + 1, LEAF): coordinates as bytes, then a term of each point's norm
     tile_words: Array  # the same for the queries
+    symbols: Array  # (leaves, words, LEAF): the counted columns as bytes
+    tile_symbols: Array  # the same for the queries,
+    symbol_times: Array  # and how often each was drawn
     levels: Array  # (DEEPEST + 1, LEAF): bounds at each level of a descent, then distances in the current leaf
     trail: Array  # (DEEPEST, 2): node and unvisited children at each level
     heap: Array  # the k smallest float32 distances so far, largest first
@@ -124,6 +129,7 @@ class Measure(NamedTuple):
     start: int  # of its columns in Subsets
     width: int
     plain: int  # how many of its columns hold no symbols
+    counted: int  # how many the first pass leaves to mismatches.py
 
 
 class Query(NamedTuple):

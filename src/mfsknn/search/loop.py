@@ -13,6 +13,7 @@ from mfsknn.search.descent import descend
 from mfsknn.search.distance import column_weight, combine, slack_of, unsquared
 from mfsknn.search.lanes import load, load_atomically, repeated, store, where
 from mfsknn.search.layout import LEAF, MISMATCH, TILE, Measure, Points, Probes, Query, RareRows, Rows, Scratch, Subsets
+from mfsknn.search.mismatches import MOST_TIMES, pack_point_symbols, pack_tile_symbols
 from mfsknn.search.rare import put_back_matches, shortlist_matches, take_out_matches
 from mfsknn.search.scan import bound_leaves, list_leaves, sweep, visit_listed
 
@@ -40,22 +41,19 @@ class Task(NamedTuple):
 
 @inlined
 def _prepare_member(
-    task: Task, subsets: Subsets, member: int, points: Points, probes: Probes, scratch: Scratch
+    task: Task, subsets: Subsets, member: int, rows: Rows, points: Points, probes: Probes, scratch: Scratch
 ) -> Measure:
     start, width = subsets.starts[member], subsets.starts[member + 1] - subsets.starts[member]
-    plain, symbolic = 0, width
-    for offset in range(width):
-        column = subsets.columns[start + offset]
-        if probes.symbolic[column]:
-            symbolic -= 1
-            position = symbolic
-        else:
-            position = plain
-            plain += 1
-        scratch.sources[position] = column
-        scratch.places[position] = offset if len(points.boxes) else column
-        scratch.weights[position] = column_weight(task.metric, subsets.times[start + offset])
-    return Measure(task.metric, task.k, start, width, plain)
+    position, plain, counted = 0, 0, 0
+    for kind in range(3):  # plain, with symbols, counted
+        for offset in range(width):
+            column, times = subsets.columns[start + offset], subsets.times[start + offset]
+            is_counted = len(scratch.symbol_times) > 0 and rows.countable[column] and times <= MOST_TIMES
+            if kind == (2 if is_counted else 1 if probes.symbolic[column] else 0):
+                scratch.sources[position], scratch.places[position] = column, offset if len(points.boxes) else column
+                scratch.times[position], scratch.weights[position] = times, column_weight(task.metric, times)
+                position, plain, counted = position + 1, plain + (kind == 0), counted + (kind == 2)
+    return Measure(task.metric, task.k, start, width, plain, counted)
 
 
 @inlined
@@ -81,6 +79,7 @@ def _load_tile(measure: Measure, probes: Probes, chosen: Array, start: int, lane
         scratch.horizons[lane] = probes.horizons[number]
         if probes.horizons[number] < np.inf:
             scratch.caps[lane] = 2
+    pack_tile_symbols(measure, scratch)
     norms = repeated(0.0, TILE)
     for position in range(measure.width):
         weighted = load(scratch.tile, (position, 0), TILE) * scratch.weights[position]
@@ -117,14 +116,16 @@ def search(
     leaves, wanted, has_tree, spent = len(points.fill), len(task.chosen), len(points.boxes) > 0, 0.0
     for turn in range(first_turn, len(task.members)):
         member = task.members[turn]
-        measure = _prepare_member(task, subsets, member, points, probes, scratch)
-        float_cost = costs.float_scan(task.metric, leaves, measure.width, measure.plain)
-        byte_cost = costs.byte_scan(leaves, measure.width)
+        measure = _prepare_member(task, subsets, member, rows, points, probes, scratch)
+        float_cost = costs.float_scan(task.metric, leaves, measure.width, measure.plain, measure.counted)
+        byte_cost = costs.byte_scan(leaves, measure.plain, measure.counted)
         visit_cost, entry_cost = costs.visit(measure.width), costs.shortlisted(measure.width)
         # Bytes are for whoever made room for them.
-        use_bytes = len(scratch.words) > 0 and measure.plain == measure.width and byte_cost < float_cost
+        use_bytes = (
+            len(scratch.words) > 0 and 0 < measure.plain == measure.width - measure.counted and byte_cost < float_cost
+        )
         step = grid_step(measure, rows, scratch) if use_bytes else np.float32(0)
-        point_error = np.float32(-1)  # until the points are packed
+        point_error, has_symbols = np.float32(-1), False  # until the points are packed
         descending, answered, watched, work, giving_up = has_tree, task.answered[turn], 0, 0.0, False
 
         while answered < wanted and not giving_up:
@@ -132,6 +133,9 @@ def search(
             skipped = _load_tile(measure, probes, task.chosen, answered, lanes, scratch)
             rank = task.k + min(skipped, 2)  # a run of skipped rows shares at most two leaves with allowed ones
             bounded = not descending and lanes >= FEWEST_FOR_A_TILE and rank <= leaves
+            if bounded and not has_symbols:
+                pack_point_symbols(measure, points, scratch)
+                has_symbols = True
             while bounded:
                 if step > 0:
                     if point_error < 0:

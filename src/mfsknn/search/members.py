@@ -35,6 +35,10 @@ class Members:
             ballots=np.arange(len(draws)) if separate else np.zeros(len(draws), np.int64),
         )
 
+    def count_among(self, marks: Array) -> Array:
+        """By (merged) member, how many of its columns are marked."""
+        return np.add.reduceat(marks[self.subsets.columns], self.subsets.starts[:-1], dtype=np.int64)
+
     def columns_of(self, member: int) -> tuple[Array, Array]:
         """The distinct columns of one (merged) member, and how often each counts."""
         span = slice(self.subsets.starts[member], self.subsets.starts[member + 1])

@@ -41,7 +41,7 @@ class Plan:
         symbolic, tiled = queries.probes.symbolic, self.wanted >= FEWEST_FOR_A_TILE
         case, latest = (metric, k, tiled, symbolic.tobytes()), self.grove.latest
         if latest is None or latest[0] != case:
-            latest = self.grove.latest = case, estimate(space.count, members, symbolic, metric, k, tiled)
+            latest = self.grove.latest = case, estimate(space.rows, members, symbolic, metric, k, tiled)
         self.estimate = latest[1]
         # A tile costs the same however full it is, and packing bytes about as much as another.
         lanes = (-(-self.wanted // TILE) + self.estimate.use_bytes) * TILE if tiled else self.wanted
@@ -146,6 +146,7 @@ class Plan:
         needs = Needs(
             leaves=len(points.fill),
             width=self.members.widest,
+            counted=self.estimate.counted,
             k=self.k,
             classes=len(self.space.class_counts),
             matches=most_matches(rare) if len(points.point_of) else 0,

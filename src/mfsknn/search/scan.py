@@ -9,7 +9,18 @@ import numpy as np
 from mfsknn.arrays import Array
 from mfsknn.compiling import inlined, signed, unsigned
 from mfsknn.search.distance import INFINITY, capped, combine, squared, unsquared, widened
-from mfsknn.search.lanes import bits, greater, lesser, load, load_repeated, lowest_bit, repeated, store
+from mfsknn.search.lanes import (
+    Vector,
+    as_floats,
+    bits,
+    greater,
+    lesser,
+    load,
+    load_repeated,
+    lowest_bit,
+    repeated,
+    store,
+)
 from mfsknn.search.layout import (
     BLOCK,
     CHEBYSHEV,
@@ -23,7 +34,19 @@ from mfsknn.search.layout import (
     Query,
     Scratch,
 )
+from mfsknn.search.mismatches import mismatches
 from mfsknn.search.shortlist import leaf_distances, start_shortlist, visit
+
+
+@inlined
+def _gaps(leaves: Array, leaf: int, place: int, lane: int, weight: np.float32, tile: Vector) -> Vector:
+    return load_repeated(leaves, (leaf, place, lane), TILE) * weight - tile
+
+
+@inlined
+def _of_mismatches(metric: int, count: Vector, scratch: Scratch) -> Vector:
+    """The rough distance that they make."""
+    return as_floats(lesser(count, 1)) * load(scratch.caps, (0,), TILE) if metric == CHEBYSHEV else as_floats(count)
 
 
 @inlined
@@ -33,27 +56,25 @@ def _bound_leaves(metric: int, measure: Measure, points: Points, scratch: Scratc
         low = repeated(INFINITY, TILE)
         for lane in range(0, points.fill[leaf], 4):
             a = b = c = d = repeated(0.0, TILE)
+            if measure.counted:
+                i, j, k, m = mismatches(measure, scratch, leaf, lane)
+                a, b = _of_mismatches(metric, i, scratch), _of_mismatches(metric, j, scratch)
+                c, d = _of_mismatches(metric, k, scratch), _of_mismatches(metric, m, scratch)
             for position in range(measure.plain):
                 place, weight = scratch.places[position], scratch.weights[position]
                 tile = load(scratch.tile, (position, 0), TILE)
-                a = combine(metric, a, load_repeated(leaves, (leaf, place, lane), TILE) * weight - tile)
-                b = combine(metric, b, load_repeated(leaves, (leaf, place, lane + 1), TILE) * weight - tile)
-                c = combine(metric, c, load_repeated(leaves, (leaf, place, lane + 2), TILE) * weight - tile)
-                d = combine(metric, d, load_repeated(leaves, (leaf, place, lane + 3), TILE) * weight - tile)
-            for position in range(measure.plain, measure.width):
+                a = combine(metric, a, _gaps(leaves, leaf, place, lane, weight, tile))
+                b = combine(metric, b, _gaps(leaves, leaf, place, lane + 1, weight, tile))
+                c = combine(metric, c, _gaps(leaves, leaf, place, lane + 2, weight, tile))
+                d = combine(metric, d, _gaps(leaves, leaf, place, lane + 3, weight, tile))
+            for position in range(measure.plain, measure.width - measure.counted):
                 place, weight = scratch.places[position], scratch.weights[position]
                 tile = load(scratch.tile, (position, 0), TILE)
                 cap = load(scratch.caps, (0,), TILE) * weight
-                a = combine(metric, a, capped(load_repeated(leaves, (leaf, place, lane), TILE) * weight - tile, cap))
-                b = combine(
-                    metric, b, capped(load_repeated(leaves, (leaf, place, lane + 1), TILE) * weight - tile, cap)
-                )
-                c = combine(
-                    metric, c, capped(load_repeated(leaves, (leaf, place, lane + 2), TILE) * weight - tile, cap)
-                )
-                d = combine(
-                    metric, d, capped(load_repeated(leaves, (leaf, place, lane + 3), TILE) * weight - tile, cap)
-                )
+                a = combine(metric, a, capped(_gaps(leaves, leaf, place, lane, weight, tile), cap))
+                b = combine(metric, b, capped(_gaps(leaves, leaf, place, lane + 1, weight, tile), cap))
+                c = combine(metric, c, capped(_gaps(leaves, leaf, place, lane + 2, weight, tile), cap))
+                d = combine(metric, d, capped(_gaps(leaves, leaf, place, lane + 3, weight, tile), cap))
             low = lesser(low, lesser(lesser(a, b), lesser(c, d)))
             if len(scratch.rough):
                 store(scratch.rough, (leaf, lane, 0), a)

@@ -14,6 +14,7 @@ _kept = threading.local()
 class Needs(NamedTuple):
     leaves: int
     width: int
+    counted: int  # the most columns of a member that mismatches.py takes
     k: int
     classes: int
     matches: int  # the most rows that share a rare category with one query,
@@ -25,7 +26,9 @@ class Needs(NamedTuple):
 
 def scratch_for(needs: Needs) -> Scratch:
     """Valid until this thread asks again."""
-    needs = needs._replace(leaves=_rounded_up(needs.leaves), width=_rounded_up(needs.width))
+    needs = needs._replace(
+        leaves=_rounded_up(needs.leaves), width=_rounded_up(needs.width), counted=-(-needs.counted // 8) * 8
+    )
     if getattr(_kept, "needs", None) == needs:
         return _kept.scratch
     scratch = _allocate(needs)
@@ -47,6 +50,7 @@ def _allocate(needs: Needs) -> Scratch:
     return Scratch(
         places=np.empty(width, np.uint32),
         sources=np.empty(width, np.uint32),
+        times=np.empty(width, np.int64),
         weights=np.empty(width, np.float32),
         caps=floats[0],
         slacks=floats[1],
@@ -60,6 +64,9 @@ def _allocate(needs: Needs) -> Scratch:
         listed=np.empty((TILE, tiled_leaves + 1), np.uint32),
         words=aligned((tiled_leaves * needs.use_bytes, words + 1, LEAF), np.int32),
         tile_words=aligned((words, TILE), np.int32),
+        symbols=aligned((tiled_leaves, needs.counted // 4, LEAF), np.int32),
+        tile_symbols=aligned((needs.counted // 4, TILE), np.int32),
+        symbol_times=np.empty(needs.counted // 4, np.int32),
         levels=aligned((DEEPEST + 1, LEAF), np.float32),
         trail=np.empty((DEEPEST, 2), np.int64),
         heap=aligned((needs.k + LEAF,), np.float32),

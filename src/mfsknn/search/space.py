@@ -11,6 +11,7 @@ from mfsknn.compiling import kernel, kernel_ready, unsigned
 from mfsknn.search.forest import Forest
 from mfsknn.search.lanes import bits, greater, lesser, load, store, where
 from mfsknn.search.layout import CLIP, FIRST_CODE, LEAF, SYMBOL, Points, Probes, Rows, aligned
+from mfsknn.search.mismatches import countable
 from mfsknn.search.rare import Coarse, coarsened
 from mfsknn.table.scaling import Scaling, column_extremes
 from mfsknn.threads import for_row_blocks
@@ -155,7 +156,10 @@ class Space:
         # The byte grid needs its box to hold the origin; fmin and fmax also clear the NaN of an empty column.
         extent[0], extent[1] = np.fmin(extent[0], 0), np.fmax(extent[1], 0)
         extent = extent.clip(-CLIP, CLIP).astype(np.float32)
-        self.rows = Rows(self.values, self.labels, self.class_counts, self.scaling.factors, self._ceilings, extent)
+        small = countable(self.scaling.categorical, self.extremes[1])
+        self.rows = Rows(
+            self.values, self.labels, self.class_counts, self.scaling.factors, self._ceilings, extent, small
+        )
         fill = np.full(-(-self.count // LEAF), LEAF, np.int32)
         fill[-1:] = (self.count - 1) % LEAF + 1
         self.points = Points(self._leaves[: len(fill)], fill, _NO_FIRSTS, _NO_ROWS, _NO_ROWS, _NO_BOXES, _NO_CHILDREN)
