@@ -6,7 +6,7 @@ import reference
 from tables import KINDS, PLAIN_KINDS, Table, make_table
 
 from mfsknn.options import METRICS, SCALES
-from mfsknn.search import VOTE, Engine, Members, Space, forest
+from mfsknn.search import VOTE, Engine, Members, Space, estimate, forest
 
 ENGINES = [Engine("scan", 1), Engine("tree", 2), Engine("auto", 3)]
 SIZES = [2, 3, 31, 32, 33, 63, 64, 65, 130, 257, 700, 1100]
@@ -148,3 +148,34 @@ def test_kept_trees_stay_under_the_budget(monkeypatch):
     assert 0 < space.forest.size <= 1_000_000
     assert 0 < space.forest.grove(members).planted.sum() < 20
     np.testing.assert_array_equal(by_tree, votes_of(Engine("scan"), space, queries, members, "euclidean"))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("seed", range(8))
+def test_the_scans_on_bytes_lose_no_row(seed, metric, monkeypatch):
+    monkeypatch.setattr(estimate, "_MOST_REMEMBERED", 0)
+    kinds = ("smooth", "tenths", "gappy", "gappy", "category", "gappy category")
+    table, random = make_table(seed, 3000, 200, 12, kinds=kinds), np.random.default_rng(seed)
+    levels = 248 + seed  # around the most that a byte holds
+    codes = random.integers(0, levels, 3000), random.integers(-1, levels + 300, 200)
+    train, test = (np.column_stack(parts) for parts in zip((table.train, table.test), codes, strict=True))
+    test[random.random(test.shape) < 0.1] = np.nan
+    test[::9, ~np.append(table.categorical, True)] *= 1.5
+    table = Table(train, table.labels, test, np.append(table.categorical, True), table.classes)
+    space, draws = space_of(table), random.integers(0, 13, (40, [3, 6, 12, 20][seed % 4]))
+    queries, members = space.queries(test), Members(draws, separate=True)
+    by_scan, by_tree = (votes_of(engine, space, queries, members, metric) for engine in ENGINES[:2])
+    np.testing.assert_array_equal(by_scan, by_tree)
+    gaps = reference.differences(train, test, table.categorical, reference.spreads_of(train))
+    expected = reference.ensemble_shares(gaps, table.labels, table.classes, draws[:2], metric)
+    np.testing.assert_allclose(by_scan[:2].mean(axis=0) / VOTE, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("times", [127, 128, 300])
+def test_a_category_drawn_more_often_than_a_byte_holds(times):
+    table = make_table(5, 9000, 70, 4, kinds=("category",))
+    table = table._replace(categorical=np.arange(4) > 0)
+    space, draws = space_of(table, "none"), np.repeat(np.arange(4), [100, times, 60, 70])[None]
+    gaps = reference.differences(table.train, table.test, table.categorical, np.ones(4))
+    votes = votes_of(ENGINES[0], space, space.queries(table.test), Members(draws), "euclidean")
+    np.testing.assert_allclose(votes[0] / VOTE, reference.ensemble_shares(gaps, table.labels, 3, draws), atol=1e-12)

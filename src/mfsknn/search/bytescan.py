@@ -1,14 +1,19 @@
-"""The scan's first pass on bytes, for Euclidean distances without missing numbers: four columns for the price of one.
+"""The scan's first pass on bytes, for Euclidean distances: four columns for the price of one.
 
 Rows and queries are moved into the box around the training rows, which lengthens no distance, and rounded to a
 grid. By the triangle inequality a distance on the grid exceeds the true one by at most the two rounding errors, which
 are measured rather than assumed. That sum is the `blur`. A mismatch of categories is a whole number of squared steps,
 rounded down.
+
+A column with missing values takes a word of its own. They lie in the middle of its range, and two further bytes make
+up what a distance from there lacks of a whole mismatch: a mark on the missing side, times that lack on the other.
 """
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.compiling import inlined
+from mfsknn.search.costs import grid_words
 from mfsknn.search.lanes import (
     FUSED_BYTE_PRODUCTS,
     Vector,
@@ -24,8 +29,9 @@ from mfsknn.search.lanes import (
     smallest,
     store,
     truncated,
+    where,
 )
-from mfsknn.search.layout import LEAF, TILE, Measure, Points, Rows, Scratch
+from mfsknn.search.layout import LEAF, MISMATCH, TILE, Measure, Points, Rows, Scratch
 from mfsknn.search.mismatches import mismatches
 
 TOP = 255 if FUSED_BYTE_PRODUCTS else 180  # the highest grid line; 2 * 180 * 90 fits 16 bits
@@ -33,15 +39,29 @@ MIDDLE = (TOP + 1) // 2  # points are stored as signed bytes around this
 WIDEST = 8192  # draws whose sums of squares fit 31 bits with room to spare
 
 
+def may_be_missing(categorical: Array, extent: Array) -> Array:
+    """By column, whether it holds numbers that all lie less than a mismatch from their middle."""
+    return ~categorical & (extent[1] - extent[0] < 1.9)
+
+
+@inlined
+def _span(rows: Rows, scratch: Scratch, position: int) -> np.float32:
+    column = scratch.sources[position]
+    return (rows.extent[1, column] - rows.extent[0, column]) * scratch.weights[position]
+
+
 @inlined
 def grid_step(measure: Measure, rows: Rows, scratch: Scratch) -> np.float32:
-    """The spacing that fits the member's widest column in a byte, or 0 if float32 can't hold its square."""
+    """The spacing that fits the member's widest column, and a mismatch, in a byte; or 0 if it suits no grid."""
     widest = np.float32(0)
     for position in range(measure.width):
-        column = scratch.sources[position]
-        span = rows.extent[1, column] - rows.extent[0, column] if position < measure.plain else np.float32(1)
-        widest = max(widest, span * scratch.weights[position])
-    return np.float32(widest / TOP) if 1e-12 < widest < 1e12 else np.float32(0)
+        if position < measure.width - measure.counted:
+            if position >= measure.plain and not rows.may_be_missing[scratch.sources[position]]:
+                return np.float32(0)
+            widest = max(widest, _span(rows, scratch, position))
+        if position >= measure.plain:
+            widest = max(widest, scratch.weights[position])
+    return np.float32(widest / TOP) if 1e-12 < widest < 1e12 else np.float32(0)  # float32 must hold its square
 
 
 @inlined
@@ -54,13 +74,41 @@ def _rounded(weighted: Vector, lowest: np.float32, per_step: np.float32, error: 
 
 
 @inlined
+def _rounded_or_missing(
+    weighted: Vector, rows: Rows, scratch: Scratch, position: int, per_step: np.float32, error: Vector
+) -> tuple[Vector, Vector, Vector, Vector]:
+    """As `_rounded`; then 1 where a value is missing, and what each other lacks of a mismatch, in squared steps."""
+    weight, middle = scratch.weights[position], np.float32(0.5) * _span(rows, scratch, position)
+    lowest, is_missing = rows.extent[0, scratch.sources[position]] * weight, weighted >= MISMATCH
+    line, rounded_error = _rounded(weighted, lowest, per_step, error)
+    middle_line = np.int32(middle * per_step)
+    line = where(is_missing, middle_line, line)
+    lack = np.float32((weight * per_step) ** 2 * (1 - 1e-5)) - as_floats((line - middle_line) * (line - middle_line))
+    return (
+        line,
+        where(is_missing, error, rounded_error),
+        where(is_missing, 1, line & 0),
+        where(is_missing, 0.0, greater(lack, 0.0)),
+    )
+
+
+@inlined
+def _plain_words(measure: Measure) -> int:
+    return (measure.plain + 3) // 4
+
+
+@inlined
+def _words(measure: Measure) -> int:
+    return grid_words(measure.width, measure.plain, measure.counted)
+
+
+@inlined
 def pack_points(measure: Measure, rows: Rows, points: Points, scratch: Scratch, step: np.float32) -> np.float32:
     """Fill `words`. Returns the largest rounding error of a point, in steps."""
-    words, per_step = (measure.plain + 3) // 4, np.float32(1) / step
-    worst = repeated(0.0, LEAF)
+    per_step, worst = np.float32(1) / step, repeated(0.0, LEAF)
     for leaf in range(len(points.fill)):
         error, norm = repeated(0.0, LEAF), repeated(0, LEAF)
-        for word in range(words):
+        for word in range(_plain_words(measure)):
             packed = repeated(0, LEAF)
             for position in range(4 * word, min(4 * word + 4, measure.plain)):
                 weight = scratch.weights[position]
@@ -69,19 +117,26 @@ def pack_points(measure: Measure, rows: Rows, points: Points, scratch: Scratch, 
                 norm = norm + line * line
                 packed = packed + (((line - MIDDLE) & 255) << 8 * (position & 3))
             store(scratch.words, (leaf, word, 0), packed)
-        store(scratch.words, (leaf, words, 0), 0 - (norm >> 1))
+        for word in range(_plain_words(measure), _words(measure)):
+            position = measure.plain + word - _plain_words(measure)
+            weighted = load(points.leaves, (leaf, scratch.places[position], 0), LEAF) * scratch.weights[position]
+            line, error, missing, lack = _rounded_or_missing(weighted, rows, scratch, position, per_step, error)
+            norm, lack = norm + line * line, 0 - truncated(lack * np.float32(0.5 / TOP))
+            store(
+                scratch.words,
+                (leaf, word, 0),
+                ((line - MIDDLE) & 255) + ((lack & 255) << 8) + missing * (256 - MIDDLE << 16),
+            )
+        store(scratch.words, (leaf, _words(measure), 0), 0 - (norm >> 1))
         worst = greater(worst, error)
     return np.sqrt(-smallest(0.0 - worst))
 
 
 @inlined
-def bound_leaves_by_bytes(
-    measure: Measure, rows: Rows, points: Points, scratch: Scratch, step: np.float32, point_error: np.float32
-) -> None:
-    """Fill `lows` and `blurs`, by |q - x|² = |q|² - 2 MIDDLE Σq - 2 (q · (x - MIDDLE) - |x|² / 2)."""
-    words, per_step = (measure.plain + 3) // 4, np.float32(1) / step
+def _pack_tile(measure: Measure, rows: Rows, scratch: Scratch, per_step: np.float32) -> tuple[Vector, Vector]:
+    """Fill `tile_words`. Returns each query's |q|² - 2 MIDDLE Σq, and its squared rounding error."""
     error, norm = repeated(0.0, TILE), repeated(0, TILE)
-    for word in range(words):
+    for word in range(_plain_words(measure)):
         packed = repeated(0, TILE)
         for position in range(4 * word, min(4 * word + 4, measure.plain)):
             lowest = rows.extent[0, scratch.sources[position]] * scratch.weights[position]
@@ -89,6 +144,25 @@ def bound_leaves_by_bytes(
             norm = norm + line * (line - 2 * MIDDLE)
             packed = packed + (line << 8 * (position & 3))
         store(scratch.tile_words, (word, 0), packed)
+    for word in range(_plain_words(measure), _words(measure)):
+        position = measure.plain + word - _plain_words(measure)
+        weighted = load(scratch.tile, (position, 0), TILE)
+        line, error, missing, lack = _rounded_or_missing(weighted, rows, scratch, position, per_step, error)
+        norm = norm + line * (line - 2 * MIDDLE)
+        store(
+            scratch.tile_words,
+            (word, 0),
+            line + missing * (TOP << 8) + (truncated(lack * np.float32(0.5 / MIDDLE)) << 16),
+        )
+    return norm, error
+
+
+@inlined
+def bound_leaves_by_bytes(
+    measure: Measure, rows: Rows, points: Points, scratch: Scratch, step: np.float32, point_error: np.float32
+) -> None:
+    """Fill `lows` and `blurs`, by |q - x|² = |q|² - 2 MIDDLE Σq - 2 (q · (x - MIDDLE) - |x|² / 2)."""
+    words, (norm, error) = _words(measure), _pack_tile(measure, rows, scratch, np.float32(1) / step)
     # A thousandth, of the errors and of a step per column, covers the float32 arithmetic that measured them.
     margin = np.float32(point_error + 1e-3 * np.sqrt(measure.width))
     store(scratch.blurs, (0,), (root(error) + margin) * np.float32(step * 1.001))

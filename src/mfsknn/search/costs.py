@@ -37,8 +37,16 @@ def float_scan(metric: int, leaves: Any, width: Any, plain: Any, counted: Any) -
 
 
 @_shared
-def byte_scan(leaves: Any, plain: Any, counted: Any) -> Any:
-    return leaves * LEAF * (_BYTE_NARROWNESS * (0.035 + 0.033 * ((plain + 3) // 4)) + _mismatches(counted))
+def grid_words(width: Any, plain: Any, counted: Any) -> Any:
+    """Of a point in bytescan.py: one for four plain numbers, and one for each that may be missing."""
+    return (plain + 3) // 4 + width - plain - counted
+
+
+@_shared
+def byte_scan(leaves: Any, width: Any, plain: Any, counted: Any) -> Any:
+    return (
+        leaves * LEAF * (_BYTE_NARROWNESS * (0.035 + 0.033 * grid_words(width, plain, counted)) + _mismatches(counted))
+    )
 
 
 @_shared

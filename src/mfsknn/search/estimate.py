@@ -22,28 +22,34 @@ class Estimate(NamedTuple):
     builds: Array
     descents: Array  # per query, until one has been watched
     counted: int  # the most columns of a member whose mismatches are counted
-    use_bytes: bool
+    words: int  # the most that a member takes on the byte grid; 0 if none uses it
     remember: bool  # the float32 pass keeps its distances for the visits
 
 
 def estimate(rows: Rows, members: Members, symbolic: Array, metric: int, k: int, tiled: bool) -> Estimate:
-    count = len(rows.labels)
-    leaves, widths, widest = -(-count // LEAF), members.widths, members.widest
-    most_counted, use_bytes, remember = 0, False, False
-    scans = costs.sweep(leaves, widths)
+    count, widths = len(rows.labels), members.widths
+    leaves, visit = -(-count // LEAF), costs.visit(members.widest)
     if tiled:
-        plain, counted = members.count_among(~symbolic), members.count_among(rows.countable)
-        most_counted, scans = int(counted.max()), costs.float_scan(metric, leaves, widths, plain, counted)
-        saved_by_bytes = 0.0
-        if BYTE_PRODUCTS and metric == EUCLIDEAN and members.size <= WIDEST:
-            suited = (plain > 0) & (plain + counted == widths)
-            by_bytes = np.where(suited, np.minimum(scans, costs.byte_scan(leaves, plain, counted)), scans)
-            saved_by_bytes = (scans - by_bytes).max()
-        # On few rows, visiting leaves is most of the work, and remembering can save more than bytes do.
-        saved = (k + 1.5) * (costs.visit(widest) - costs.RECALL)
-        remember = leaves <= _MOST_REMEMBERED and saved > leaves * LEAF / 8 and saved >= saved_by_bytes
-        use_bytes = saved_by_bytes > 0 and not remember
-        scans = by_bytes if use_bytes else scans
-    scans = scans + (costs.QUERY + k * costs.visit(widest))
+        scans, counted, words, remember = _first_pass(leaves, rows, members, symbolic, metric, k)
+    else:
+        scans, counted, words, remember = costs.sweep(leaves, widths), 0, 0, False
+    scans = scans + (costs.QUERY + k * visit)
     builds, descents = costs.building(count, widths), costs.descent_guess(leaves, widths, k)
-    return Estimate(scans, float(scans.sum()), builds, descents, most_counted, bool(use_bytes), bool(remember))
+    return Estimate(scans, float(scans.sum()), builds, descents, counted, words, remember)
+
+
+def _first_pass(
+    leaves: int, rows: Rows, members: Members, symbolic: Array, metric: int, k: int
+) -> tuple[Array, int, int, bool]:
+    """The cycles of a tiled scan by member; then `counted`, `words` and `remember`."""
+    shape = members.widths, members.count_among(~symbolic), members.count_among(rows.countable)
+    by_floats = by_bytes = costs.float_scan(metric, leaves, *shape)
+    words = costs.grid_words(*shape)
+    if BYTE_PRODUCTS and metric == EUCLIDEAN and members.size <= WIDEST:
+        suited = (words > 0) & (members.count_among(symbolic & ~rows.countable & ~rows.may_be_missing) == 0)
+        by_bytes = np.where(suited, np.minimum(by_floats, costs.byte_scan(leaves, *shape)), by_floats)
+    # On few rows, visiting leaves is most of the work, and remembering can save more than bytes do.
+    saved = (k + 1.5) * (costs.visit(members.widest) - costs.RECALL)
+    if leaves <= _MOST_REMEMBERED and saved > leaves * LEAF / 8 and saved >= (by_floats - by_bytes).mean():
+        return by_floats, int(shape[2].max()), 0, True
+    return by_bytes, int(shape[2].max()), int(words[by_bytes < by_floats].max(initial=0)), False

@@ -38,7 +38,8 @@ class Rows(NamedTuple):
     factors: Array  # by column: what scales a difference
     ceilings: Array  # by column: the largest difference, 1 for categories
     extent: Array  # float32 (2, columns): lowest and highest coordinates
-    countable: Array  # by column: whether mismatches.py can take it
+    countable: Array  # by column: whether mismatches.py can take it,
+    may_be_missing: Array  # and whether bytescan.py can where values are missing
 
 
 class Points(NamedTuple):

@@ -118,12 +118,11 @@ def search(
         member = task.members[turn]
         measure = _prepare_member(task, subsets, member, rows, points, probes, scratch)
         float_cost = costs.float_scan(task.metric, leaves, measure.width, measure.plain, measure.counted)
-        byte_cost = costs.byte_scan(leaves, measure.plain, measure.counted)
+        byte_cost = costs.byte_scan(leaves, measure.width, measure.plain, measure.counted)
         visit_cost, entry_cost = costs.visit(measure.width), costs.shortlisted(measure.width)
         # Bytes are for whoever made room for them.
-        use_bytes = (
-            len(scratch.words) > 0 and 0 < measure.plain == measure.width - measure.counted and byte_cost < float_cost
-        )
+        words = costs.grid_words(measure.width, measure.plain, measure.counted)
+        use_bytes = 0 < words <= len(scratch.tile_words) and byte_cost < float_cost
         step = grid_step(measure, rows, scratch) if use_bytes else np.float32(0)
         point_error, has_symbols = np.float32(-1), False  # until the points are packed
         descending, answered, watched, work, giving_up = has_tree, task.answered[turn], 0, 0.0, False
@@ -180,7 +179,7 @@ def search(
                 spent += cost
                 if descending or not has_tree:
                     watched, work = watched + 1, work + cost
-                if watched >= 8 and len(task.prices):
+                if len(task.prices) and (watched >= 8 or (watched >= 2 and 4 * work > task.prices[turn])):
                     giving_up = (work / watched - task.rates[turn]) * (wanted - answered) > task.prices[turn]
                     if giving_up:
                         break

@@ -44,7 +44,7 @@ class Plan:
             latest = self.grove.latest = case, estimate(space.rows, members, symbolic, metric, k, tiled)
         self.estimate = latest[1]
         # A tile costs the same however full it is, and packing bytes about as much as another.
-        lanes = (-(-self.wanted // TILE) + self.estimate.use_bytes) * TILE if tiled else self.wanted
+        lanes = (-(-self.wanted // TILE) + (self.estimate.words > 0)) * TILE if tiled else self.wanted
         self.cycles = self.estimate.all_scans * lanes
         self._only_tree: Points | None = None
         self._building = threading.Lock()
@@ -152,7 +152,7 @@ class Plan:
             matches=most_matches(rare) if len(points.point_of) else 0,
             rows=len(points.point_of),
             tiled=tiled,
-            use_bytes=self.estimate.use_bytes,
+            words=self.estimate.words,
             remember=self.estimate.remember,
         )
         rows, subsets, turn = self.space.rows, self.members.subsets, 0

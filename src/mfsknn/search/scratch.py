@@ -20,14 +20,15 @@ class Needs(NamedTuple):
     matches: int  # the most rows that share a rare category with one query,
     rows: int  # and the rows that they are among
     tiled: bool
-    use_bytes: bool
+    words: int  # of a point on the byte grid; 0 for no grid
     remember: bool
 
 
 def scratch_for(needs: Needs) -> Scratch:
     """Valid until this thread asks again."""
+    leaves, width = _rounded_up(needs.leaves, 16), _rounded_up(needs.width, 16)
     needs = needs._replace(
-        leaves=_rounded_up(needs.leaves), width=_rounded_up(needs.width), counted=-(-needs.counted // 8) * 8
+        leaves=leaves, width=width, counted=_rounded_up(needs.counted, 8), words=_rounded_up(needs.words, 4)
     )
     if getattr(_kept, "needs", None) == needs:
         return _kept.scratch
@@ -37,14 +38,14 @@ def scratch_for(needs: Needs) -> Scratch:
     return scratch
 
 
-def _rounded_up(size: int) -> int:
+def _rounded_up(size: int, least_step: int) -> int:
     """So that searches of about the same size can share."""
-    step = 1 << max(4, size.bit_length() - 3)
+    step = max(least_step, 1 << size.bit_length() >> 3)
     return -(-size // step) * step
 
 
 def _allocate(needs: Needs) -> Scratch:
-    width, words, tiled_leaves = needs.width, (needs.width + 3) // 4, needs.leaves * needs.tiled
+    width, words, tiled_leaves = needs.width, needs.words, needs.leaves * needs.tiled
     entries, ranks = needs.leaves * LEAF + needs.matches + needs.classes, min(needs.k + 2, needs.leaves)
     floats = aligned((5 + width + ranks + tiled_leaves, TILE), np.float32)
     return Scratch(
@@ -62,7 +63,7 @@ def _allocate(needs: Needs) -> Scratch:
         lows=floats[5 + width + ranks :],
         rough=aligned((tiled_leaves * needs.remember, LEAF, TILE), np.float32),
         listed=np.empty((TILE, tiled_leaves + 1), np.uint32),
-        words=aligned((tiled_leaves * needs.use_bytes, words + 1, LEAF), np.int32),
+        words=aligned((tiled_leaves if words else 0, words + 1, LEAF), np.int32),
         tile_words=aligned((words, TILE), np.int32),
         symbols=aligned((tiled_leaves, needs.counted // 4, LEAF), np.int32),
         tile_symbols=aligned((needs.counted // 4, TILE), np.int32),

@@ -8,6 +8,7 @@ import numpy as np
 
 from mfsknn.arrays import Array
 from mfsknn.compiling import kernel, kernel_ready, unsigned
+from mfsknn.search.bytescan import may_be_missing
 from mfsknn.search.forest import Forest
 from mfsknn.search.lanes import bits, greater, lesser, load, store, where
 from mfsknn.search.layout import CLIP, FIRST_CODE, LEAF, SYMBOL, Points, Probes, Rows, aligned
@@ -152,13 +153,13 @@ class Space:
     def _refresh(self) -> None:
         """Bring all that is derived up to date."""
         self._facts: dict[Hashable, Any] = {}
-        extent = (self.extremes - self._centres) * self.scaling.factors
+        extent, categorical = (self.extremes - self._centres) * self.scaling.factors, self.scaling.categorical
         # The byte grid needs its box to hold the origin; fmin and fmax also clear the NaN of an empty column.
         extent[0], extent[1] = np.fmin(extent[0], 0), np.fmax(extent[1], 0)
         extent = extent.clip(-CLIP, CLIP).astype(np.float32)
-        small = countable(self.scaling.categorical, self.extremes[1])
+        suited = countable(categorical, self.extremes[1]), may_be_missing(categorical, extent)
         self.rows = Rows(
-            self.values, self.labels, self.class_counts, self.scaling.factors, self._ceilings, extent, small
+            self.values, self.labels, self.class_counts, self.scaling.factors, self._ceilings, extent, *suited
         )
         fill = np.full(-(-self.count // LEAF), LEAF, np.int32)
         fill[-1:] = (self.count - 1) % LEAF + 1

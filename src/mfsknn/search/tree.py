@@ -1,5 +1,7 @@
 """Build one member's tree: merge equal rows into points, split the points into leaves, box the leaves in nodes."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from mfsknn.arrays import Array
@@ -7,25 +9,25 @@ from mfsknn.compiling import inlined, kernel, signed, unsigned
 from mfsknn.search.lanes import load, load_repeated, smallest, store
 from mfsknn.search.layout import LEAF, MISMATCH, Points, aligned
 from mfsknn.search.rare import Coarse
+from mfsknn.table.hashing import seeded
 
 _FEWEST_CHILDREN = 8
 _CACHED = 1 << 17  # coordinates that fit a core's cache; in a much larger table, longer runs are kept together
+_ALWAYS_MERGED = 8000  # rows, up to which a trial would cost too much of what it can save
 _MIXER = unsigned(0x9E3779B97F4A7C15)
 
 
 def build_tree(source: Coarse, labels: Array, columns: Array, times: Array) -> Points:
     """The tree over these columns. It serves every metric."""
     count, width, leaves = len(labels), len(columns), source.leaves
-    point_of, sizes, examples = (np.empty(count, np.uint32) for _ in range(3))
-    table = np.zeros(2 << count.bit_length(), np.uint32)
-    bits = source.values.view(np.uint64)
-    distinct = _merge(bits, labels, columns, np.empty(count, np.uint64), table, point_of, sizes, examples)
+    point_of, sizes, examples = _points(source.values, labels, columns)
+    distinct = len(examples)
 
     coordinates, order = np.empty((distinct, width), np.float32), np.arange(distinct, dtype=np.uint32)
     cuts, pending = np.empty((distinct + 1, 2), np.int32), np.empty((distinct + 1, 3), np.int32)
     _gather(leaves, columns, examples, coordinates)
     owners = order.copy()  # the point whose coordinates are at each place
-    filled = _split(coordinates, owners, times, order, table, cuts, pending)
+    filled = _split(coordinates, owners, times, order, np.empty(distinct + 1, np.uint32), cuts, pending)
 
     most_nodes = filled // (_FEWEST_CHILDREN - 1) + 16
     tree = Points(
@@ -41,6 +43,32 @@ def build_tree(source: Coarse, labels: Array, columns: Array, times: Array) -> P
     if len(tree.point_of):
         tree.point_of[tree.rows] = np.repeat(np.arange(filled * LEAF, dtype=np.uint32), np.diff(tree.first))
     return tree._replace(boxes=tree.boxes[:nodes], children=tree.children[:nodes])
+
+
+def _points(values: Array, labels: Array, columns: Array) -> tuple[Array, Array, Array]:
+    """Each row's point, and each point's number of rows and first row.
+
+    If a point has m rows on average, a sample of 8 √rows holds about 32 (m - 1) repeats. Merging that finds few is
+    a third of the work, for nothing.
+    """
+    if len(labels) > _ALWAYS_MERGED:
+        sample = _sample(len(labels))
+        if len(_merged(values[sample], labels[sample], columns)[2]) > len(sample) - 8:
+            rows = np.arange(len(labels), dtype=np.uint32)
+            return rows, np.ones_like(rows), rows
+    return _merged(values, labels, columns)
+
+
+@lru_cache(4)
+def _sample(rows: int) -> Array:
+    return np.unique(seeded(0, int(8 * rows**0.5)) % np.uint64(rows))
+
+
+def _merged(values: Array, labels: Array, columns: Array) -> tuple[Array, Array, Array]:
+    point_of, sizes, examples = (np.empty(len(labels), np.uint32) for _ in range(3))
+    hashes, table = np.empty(len(labels), np.uint64), np.zeros(2 << len(labels).bit_length(), np.uint32)
+    distinct = _merge(values.view(np.uint64), labels, columns, hashes, table, point_of, sizes, examples)
+    return point_of, sizes[:distinct], examples[:distinct]
 
 
 @kernel
