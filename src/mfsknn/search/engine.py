@@ -1,7 +1,7 @@
 """The questions that the search layer answers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from mfsknn.search.members import Members
 from mfsknn.search.planner import Plan
 from mfsknn.search.plateau import with_horizons
 from mfsknn.search.space import Queries, Space
+from mfsknn.threads import run_pieces
 
 ALGORITHMS = ("auto", "scan", "tree")
+_SHORT_JOB = 1e9  # pairs: about a tenth of a second, which Ctrl-C can wait for
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,19 @@ class Engine:
     algorithm: str = "auto"
     threads: int = 1
     advance: Callable[[float], None] = ignore_progress  # told of members times queries, as they are answered
+
+    def each(self, job: Callable[[int, "Engine"], object], numbers: Sequence[int], pairs: int) -> None:
+        """Do jobs that each search about so many `pairs` of a query and a row.
+
+        Short searches leave threads waiting while Python plans the next, so such jobs run side by side.
+        """
+        abreast = min(self.threads, len(numbers)) if pairs < _SHORT_JOB else 1
+        together = len(numbers) // abreast * abreast if abreast > 1 else 0
+        if together:
+            narrow = replace(self, threads=self.threads // abreast)
+            run_pieces(lambda number, _: job(number, narrow), numbers[:together], abreast, 0)
+        for number in numbers[together:]:
+            job(number, self)
 
     def add_votes(self, space: Space, queries: Queries, members: Members, metric: str, votes: Array) -> None:
         """Add each 1-NN member's VOTE to `votes`: int64 (ballots, queries, classes)."""

@@ -55,8 +55,16 @@ class Voters:
         return sum(self.voters[index].searches for index in asked)
 
     def probabilities(self, poll: "Poll", queries: Queries, asked: Array) -> Array:
-        answers = [self.voters[index].probabilities(poll, queries) for index in asked]
-        return answers[0][None] if len(answers) == 1 else np.stack(answers)
+        if len(asked) == 1:
+            return self.voters[asked[0]].probabilities(poll, queries)[None]
+        answers = np.empty((len(asked), len(queries), len(poll.weights)))
+
+        def answer(place: int, engine: Engine) -> None:
+            answers[place] = self.voters[asked[place]].probabilities(replace(poll, engine=engine), queries)
+
+        pairs = len(queries) * poll.space.count * self.searches(asked) // len(asked)
+        poll.engine.each(answer, range(len(asked))[::-1], pairs)  # later candidates cost more
+        return answers
 
 
 class Workers(Protocol):
