@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
+from numba.core import event
 
 from mfsknn.arrays import Array
 
@@ -24,6 +25,7 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 # Kernels allocate nothing, so they run without reference counts, whose atomic updates would cost more than a query.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 INLINED_OPTIONS = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+_unkept_parts: list[Any] = []
 
 
 def kernel_ready(array: Array, dtype: type) -> Array:
@@ -34,12 +36,33 @@ def kernel_ready(array: Array, dtype: type) -> Array:
 
 def inlined(function: Function) -> Function:
     """Compile a part of a kernel. Only compiled code can call the result."""
-    return cast(Function, numba.njit(**INLINED_OPTIONS)(function))
+    part = numba.njit(**INLINED_OPTIONS)(function)
+    _unkept_parts.append(part)
+    return cast(Function, part)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL while running, and keep the code on disk where that is possible."""
     compiled = numba.njit(**_OPTIONS)(function)
+    _keep_on_disk(compiled)
+    return cast(Function, compiled)
+
+
+class _PartKeeper(event.Listener):
+    """Kernels share most of their parts, so those are kept too. Setting that up waits for a first compilation."""
+
+    def on_start(self, _: Any) -> None:
+        while _unkept_parts:
+            _keep_on_disk(_unkept_parts.pop())
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _PartKeeper())
+
+
+def _keep_on_disk(compiled: Any) -> None:
     folder = _cache_folder()
     if folder is not None:
         # Numba reads this setting once per function, here.
@@ -48,15 +71,17 @@ def kernel(function: Function) -> Function:
             compiled.enable_caching()
         finally:
             numba.config.CACHE_DIR = users_choice
-        compiled._cache.save_overload = _unless_disk_fails(compiled._cache.save_overload)
-    return cast(Function, compiled)
+        compiled._cache.save_overload = _carefully(compiled._cache.save_overload, folder)
 
 
-def _unless_disk_fails(save: Callable[..., None]) -> Callable[..., None]:
-    """A full cache folder should cost a compilation next time, not this job. Numba has no setting for that."""
+def _carefully(save: Callable[..., None], folder: Path) -> Callable[..., None]:
+    """A full cache folder should cost a compilation next time, not this job; and two processes that save different
+    signatures of a function at once could pick the same file for them. Numba guards against neither."""
 
     def saving(*arguments: Any) -> None:
-        with suppress(OSError):
+        from filelock import FileLock
+
+        with suppress(OSError), FileLock(folder / "lock", timeout=5):
             save(*arguments)
 
     return saving

@@ -87,13 +87,13 @@ def _bound_leaves(metric: int, measure: Measure, points: Points, scratch: Scratc
 @inlined
 def bound_leaves(measure: Measure, points: Points, scratch: Scratch) -> None:
     """Fill `lows` from float32 coordinates."""
-    # One copy of the loop for each metric.
+    # LLVM makes one copy of the loop for each metric. Given bare constants, Numba would also compile it three times.
     if measure.metric == EUCLIDEAN:
-        _bound_leaves(EUCLIDEAN, measure, points, scratch)
+        _bound_leaves(signed(EUCLIDEAN), measure, points, scratch)
     elif measure.metric == MANHATTAN:
-        _bound_leaves(MANHATTAN, measure, points, scratch)
+        _bound_leaves(signed(MANHATTAN), measure, points, scratch)
     else:
-        _bound_leaves(CHEBYSHEV, measure, points, scratch)
+        _bound_leaves(signed(CHEBYSHEV), measure, points, scratch)
     store(scratch.blurs, (0,), repeated(0.0, TILE))
 
 
@@ -128,7 +128,7 @@ def list_leaves(measure: Measure, leaves: int, scratch: Scratch, lanes: int, ran
         guess, blur = scratch.ranked[rank - 1, lane], scratch.blurs[lane]
         if step > 0:
             # Rounding errors lie mostly across the line between two rows, and within 1.3 steps along it.
-            guess = squared(EUCLIDEAN, np.sqrt(guess + blur * blur / np.float32(2)) + np.float32(1.3) * step)
+            guess = squared(measure.metric, np.sqrt(guess + blur * blur / np.float32(2)) + np.float32(1.3) * step)
             guess *= np.float32(
                 1.012 if measure.plain + measure.counted < measure.width else 1
             )  # lacks are rounded down

@@ -162,7 +162,7 @@ def _split(
     `cuts[leaf]` is where its run starts and the depth of the cut before it. Cuts fall between values, not at an exact
     median, so that a category or a repeated number lies on one side only.
     """
-    filled, waiting, start = 0, 1, 0
+    filled, waiting, start = 0, 1, signed(0)
     pending[0, 0], pending[0, 1], pending[0, 2] = len(order), 0, 0  # stop, depth, depth of the cut before
     while waiting:
         stop, depth, cut_depth = signed(pending[waiting - 1, 0]), pending[waiting - 1, 1], pending[waiting - 1, 2]
