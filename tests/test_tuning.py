@@ -201,3 +201,12 @@ def test_a_race_is_leave_one_out_on_small_tables_and_saves_rows_on_large_ones(sc
     assert raced["n_rows"].sum() < full["n_rows"].sum() / 2
     assert raced["rank_test_score"][winner] == 1
     assert full["mean_test_score"][winner] > full["mean_test_score"].max() - 0.01
+
+
+@pytest.mark.parametrize("cv", ["loo", "race", 2])
+def test_auc_on_more_than_memory_holds_is_refused(cv, monkeypatch):
+    monkeypatch.setattr("mfsknn.tuning.scoring.MOST_PROBABILITIES", 100)
+    table = make_table(0)
+    with pytest.raises(ValueError, match=r"limit is 100\. Use scoring='brier'"):
+        KNNClassifier([1, 3], scoring="auc", cv=cv).fit(table.train, table.labels)
+    assert KNNClassifier([1, 3], scoring="brier", cv=cv).fit(table.train, table.labels).n_neighbors_ in (1, 3)

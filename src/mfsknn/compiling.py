@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -71,20 +71,28 @@ def _keep_on_disk(compiled: Any) -> None:
             compiled.enable_caching()
         finally:
             numba.config.CACHE_DIR = users_choice
-        compiled._cache.save_overload = _carefully(compiled._cache.save_overload, folder)
+        store = compiled._cache
+        # Numba's own loader first imports all its implementations of NumPy, a third of a small job's time.
+        store.load_overload = _unless_disk_fails(store._load_overload)
+        store.save_overload = _unless_disk_fails(partial(_save_alone, store.save_overload, folder))
 
 
-def _carefully(save: Callable[..., None], folder: Path) -> Callable[..., None]:
-    """A full cache folder should cost a compilation next time, not this job; and two processes that save different
-    signatures of a function at once could pick the same file for them. Numba guards against neither."""
+def _unless_disk_fails(access: Callable[..., Any]) -> Callable[..., Any]:
+    """A full or unreadable cache folder should cost a compilation, not the job. Numba has no setting for that."""
 
-    def saving(*arguments: Any) -> None:
-        from filelock import FileLock
+    def accessing(*arguments: Any) -> Any:
+        with suppress(OSError):
+            return access(*arguments)
 
-        with suppress(OSError), FileLock(folder / "lock", timeout=5):
-            save(*arguments)
+    return accessing
 
-    return saving
+
+def _save_alone(save: Callable[..., None], folder: Path, *arguments: Any) -> None:
+    """Two processes that save different signatures of a function at once could pick the same file for them."""
+    from filelock import FileLock
+
+    with FileLock(folder / "lock", timeout=5):
+        save(*arguments)
 
 
 @cache

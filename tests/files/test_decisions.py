@@ -83,7 +83,7 @@ def test_header_on_request_and_unique_names(saved):
         ("1,?\n2,?\n", "no row has a label"),
         ("a\nb\na\n", "no column to learn from"),
         ("@relation r\n@attribute x real\n@attribute y {a}\n@data\n1,a\n2%,b\n", "line 6"),
-        (gzip.compress(b"1,a\n" * 50)[:-9], "damaged"),
+        (gzip.compress(b"1,a\n" * 50, mtime=0)[:-9], "damaged"),
         (b"PK\x03\x04 and no more", "workbook"),
     ],
 )

@@ -17,7 +17,8 @@ from mfsknn.words import printable
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 
-# Collecting the objects of pandas and Numba on the way out would be a sixth of a small job's time.
+# Collecting the objects of pandas and Numba, on import and on the way out, would be a quarter of a small job.
+gc.set_threshold(100_000)
 atexit.register(gc.freeze)
 
 

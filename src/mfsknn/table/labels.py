@@ -27,7 +27,7 @@ def encode_labels(labels: Any, rows: int, name: str = "y") -> tuple[Array, Array
 
 def check_classes(classes: Array) -> None:
     values = classes.tolist() if classes.dtype.kind in "Ofc" else []
-    texts = sum(isinstance(value, str) for value in values)
+    texts = sum(isinstance(value, str | bytes) for value in values)
     if 0 < texts < len(values):
         raise ValueError("Unknown label type: the labels mix text with other values. Convert them to one type.")
     for value in values:

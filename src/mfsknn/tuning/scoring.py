@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mfsknn.arrays import Array
+from mfsknn.options import option
 
+MOST_PROBABILITIES = 250_000_000  # candidates times rows times classes, which AUC ranks all together
 SCORINGS = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced_accuracy",
@@ -36,6 +38,14 @@ class Scorer:
     def spread_factor(self) -> float:
         """A row enters AUC on both sides of its pairs, but its score shows only one."""
         return 2.0 if self.name == "auc" else 1.0
+
+    def check_size(self, candidates: int, rows: int) -> None:
+        cells = candidates * rows * len(self.weights)
+        if self.name == "auc" and cells > MOST_PROBABILITIES:
+            raise ValueError(
+                f"Tuning by AUC would hold {cells:,} probabilities; the limit is {MOST_PROBABILITIES:,}. Use "
+                f"{option('scoring', 'brier')}, or judge fewer rows, as with {option('cv', 0.1)}."
+            )
 
     def evidence(self, probabilities: Array, labels: Array) -> Array:
         """What must be kept of probabilities (candidates, rows, classes) to score them later."""

@@ -89,6 +89,7 @@ class Tuner:
         scores, rows = np.zeros(len(asked)), np.zeros(len(asked), np.int64)
         alive, evidence = np.arange(len(asked)), None
         for start, end in zip([0, *ends], ends, strict=False):
+            self.scorer.check_size(len(alive), end)
             fresh = self._evidence(poll, panel, asked[alive], poll.space, order[start:end], skips, label)
             evidence = fresh if evidence is None else np.concatenate([evidence, fresh], axis=1)
             labels = poll.space.labels[order[:end]]
@@ -111,6 +112,7 @@ class Tuner:
     def _on_folds(self, panel: Panel, asked: Array, label: str) -> Choice:
         scores, judged = [], 0
         for poll, test in self._folds():
+            self.scorer.check_size(len(asked), len(test))
             evidence = self._evidence(poll, panel, asked, self.space, test, None, label)
             scores.append(self.scorer.scores(evidence, self.space.labels[test]))
             judged += len(test)
