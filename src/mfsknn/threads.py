@@ -10,6 +10,7 @@ import numpy as np
 from mfsknn.arrays import Array
 
 Piece = TypeVar("Piece")
+Result = TypeVar("Result")
 
 _MOST_THREADS = 256
 STINT = 3e8  # cycles: work that the calling thread may join, though it can't see Ctrl-C while in a kernel
@@ -68,6 +69,13 @@ def run_pieces(work: Callable[[Piece, Array], object], pieces: Sequence[Piece], 
                 helper.result()
     finally:
         stop[0] = 1
+
+
+def side_by_side(jobs: Sequence[Callable[[], Result]], threads: int) -> list[Result]:
+    """The results of short jobs. After an error or Ctrl-C, those under way run to their end."""
+    results: dict[int, Result] = {}
+    run_pieces(lambda place, _: results.update({place: jobs[place]()}), range(len(jobs)), threads, 0)
+    return [results[place] for place in range(len(jobs))]
 
 
 def for_row_blocks(work: Callable[[slice], object], table: Array, threads: int) -> None:

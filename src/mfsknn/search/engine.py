@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from mfsknn.search.members import Members
 from mfsknn.search.planner import Plan
 from mfsknn.search.plateau import with_horizons
 from mfsknn.search.space import Queries, Space
-from mfsknn.threads import run_pieces
+from mfsknn.threads import side_by_side
 
 ALGORITHMS = ("auto", "scan", "tree")
 _SHORT_JOB = 1e9  # pairs: about a tenth of a second, which Ctrl-C can wait for
@@ -39,7 +40,7 @@ class Engine:
         together = len(numbers) // abreast * abreast if abreast > 1 else 0
         if together:
             narrow = replace(self, threads=self.threads // abreast)
-            run_pieces(lambda number, _: job(number, narrow), numbers[:together], abreast, 0)
+            side_by_side([partial(job, number, narrow) for number in numbers[:together]], abreast)
         for number in numbers[together:]:
             job(number, self)
 

@@ -1,6 +1,6 @@
 """Everything that one sample teaches: the derived columns, and the members to draw from them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +18,7 @@ from mfsknn.models.auto.scores import class_scores
 from mfsknn.models.auto.screening import screen
 from mfsknn.models.auto.terms import RAMP, Terms
 from mfsknn.models.auto.voter import Blend, Family
+from mfsknn.threads import side_by_side
 
 _MOST_TERMS = 512  # that a linear map combines
 _OUTPUTS_OF_A_MAP, _CELLS_OF_A_MAP = (8, 32), 12_000_000  # fewer on very tall tables, to bound the memory
@@ -60,9 +61,8 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-@one_blas_thread()
-def learn(sample: Sample, categorical: Array, rows: int, seed: int, recipe: Recipe) -> Blend:
-    """The voter for a table of this many `rows`. Each family's ks come with even weights."""
+def learn(sample: Sample, categorical: Array, rows: int, seed: int, recipe: Recipe, threads: int) -> Blend:
+    """The voter for a table of this many `rows`, under `one_blas_thread`. Each family's ks come with even weights."""
     most = int(np.clip(_CELLS_OF_A_MAP // rows, *_OUTPUTS_OF_A_MAP))
     columns = varying(sample.values)
     if recipe.screening:
@@ -77,13 +77,15 @@ def learn(sample: Sample, categorical: Array, rows: int, seed: int, recipe: Reci
         odds = column_odds((expanded * sizes)[:, straight], terms.sources[straight], sample)
     relevance = (odds * len(odds))[terms.sources]
 
-    taken = _Taken.widest(expanded, sizes * relevance)
-    weights, offsets = class_scores(taken.of(expanded), sample, most)
-    scores = taken.for_all_terms(weights)
+    for_scores = _Taken.widest(expanded, sizes * relevance)
+    for_mapping = _Taken.widest(expanded, sizes * straight * np.sqrt(relevance))
+    jobs: list[Callable[[], Any]] = [
+        lambda: class_scores(for_scores.of(expanded), sample, most),
+        lambda: components(for_mapping.of(expanded), sample, most),
+    ]
+    (weights, offsets), mapping = side_by_side(jobs, threads)
+    scores, mapping = for_scores.for_all_terms(weights), for_mapping.for_all_terms(mapping)
     spread = max(float(np.sqrt((expanded @ scores).var(axis=0).mean())), 1e-3) / _SCORE_SPREAD
-
-    taken = _Taken.widest(expanded, sizes * straight * np.sqrt(relevance))
-    mapping = taken.for_all_terms(components(taken.of(expanded), sample, most))
     derivation = Derivation(recoding, terms, scores / spread, mapping, offsets * _SOFTENING, spread * _SOFTENING)
     largest_k = rows // _ROWS_PER_NEIGHBOUR if recipe.several_neighbours else 1
     return Blend(derivation, _families(derivation, odds, largest_k, seed, recipe))

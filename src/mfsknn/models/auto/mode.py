@@ -6,12 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mfsknn.arrays import Array
 from mfsknn.models.auto.judging import Record, judge, weighted
-from mfsknn.models.auto.learning import Recipe, learn
+from mfsknn.models.auto.learning import Recipe, learn, one_blas_thread
 from mfsknn.models.auto.sample import Sample, most_to_learn_from
 from mfsknn.models.auto.voter import Blend
 from mfsknn.models.mode import Fit
 from mfsknn.progress import progress_bar
+from mfsknn.threads import side_by_side
 from mfsknn.tuning.results import Choice
 from mfsknn.tuning.tuner import Tuner
 
@@ -27,19 +29,14 @@ class Auto:
     recipe: ClassVar[Recipe] = Recipe()
 
     def fit(self, tuner: Tuner, metrics: list[str], provisional: bool) -> Fit:
-        sample, categorical, recipe = Sample.of(tuner), tuner.space.scaling.categorical, self.recipe
-        learn_from = partial(learn, categorical=categorical, rows=tuner.space.count, seed=tuner.seed, recipe=recipe)
-        folds = list(sample.folds()) if tuner.rows_at_hand and recipe.judging else []
-        records, blend = [], None
-        with progress_bar("Learning the ensemble", len(folds) + 1, tuner.poll.verbose) as advance:
-            for taught, held in folds:
-                blend = learn_from(sample.rows(taught))
-                records.append(judge(tuner.poll, blend, sample, held))
-                advance(1)
-            lesson = sample.rows(slice(most_to_learn_from(len(categorical))))
-            if blend is None or len(folds[-1][0]) < _NEARLY_ALL * len(lesson):
-                blend = learn_from(lesson)
-            advance(1)
+        sample, columns = Sample.of(tuner), tuner.space.values.shape[1]
+        folds = list(sample.folds()) if tuner.rows_at_hand and self.recipe.judging else []
+        lessons, whole = [taught for taught, _ in folds], np.arange(min(len(sample), most_to_learn_from(columns)))
+        if not folds or len(lessons[-1]) < _NEARLY_ALL * len(whole):
+            lessons.append(whole)
+        blends = self._learn(tuner, sample, lessons)
+        judged = zip(blends, folds, strict=False)
+        records, blend = [judge(tuner.poll, blend, sample, held) for blend, (_, held) in judged], blends[-1]
         results = {}
         if records:
             record = sum(records[1:], records[0])
@@ -47,6 +44,19 @@ class Auto:
             results = _results(blend, record, len(tuner.poll.weights)) | {"weight": weights.tolist()}
             blend = weighted(blend, weights)
         return Fit(blend, {"members": blend.searches}, results)
+
+    def _learn(self, tuner: Tuner, sample: Sample, lessons: list[Array]) -> list[Blend]:
+        """A voter from each set of the sample's rows."""
+        space, threads = tuner.space, tuner.poll.engine.threads
+        with progress_bar("Learning the ensemble", len(lessons), tuner.poll.verbose) as advance, one_blas_thread():
+
+            def learn_from(rows: Array) -> Blend:
+                share = max(1, threads // len(lessons))
+                blend = learn(sample.rows(rows), space.scaling.categorical, space.count, tuner.seed, self.recipe, share)
+                advance(1)
+                return blend
+
+            return side_by_side([partial(learn_from, rows) for rows in lessons], threads)
 
 
 def _results(blend: Blend, record: Record, classes: int) -> dict[str, list[Any]]:
