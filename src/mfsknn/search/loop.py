@@ -7,13 +7,14 @@ import numpy as np
 from mfsknn.arrays import Array
 from mfsknn.compiling import inlined, kernel, signed, unsigned
 from mfsknn.search import costs
-from mfsknn.search.answers import Answer, Shortlist, record
+from mfsknn.search.answers import Answer, record
 from mfsknn.search.bytescan import bound_leaves_by_bytes, grid_step, pack_points
 from mfsknn.search.descent import descend
 from mfsknn.search.distance import column_weight, combine, slack_of, unsquared
 from mfsknn.search.lanes import load, load_atomically, repeated, store, where
 from mfsknn.search.layout import LEAF, MISMATCH, TILE, Measure, Points, Probes, Query, RareRows, Rows, Scratch, Subsets
 from mfsknn.search.mismatches import MOST_TIMES, pack_point_symbols, pack_tile_symbols
+from mfsknn.search.ranking import Shortlist
 from mfsknn.search.rare import put_back_matches, shortlist_matches, take_out_matches
 from mfsknn.search.scan import bound_leaves, list_leaves, sweep, visit_listed
 
