@@ -33,7 +33,8 @@ def encoded(table, declared="auto"):
         (["29.85", " ", "1889.5", None], [29.85, NAN, 1889.5, NAN]),
         (["1", "10", "?"], [1, 10, NAN]),
         (["1970-01-02", "NA", "Jan 3, 1970"], [86_400, NAN, 172_800]),
-        (["12:30", "0:01"], [45_000, 60]),
+        ([f"{hour}:30" for hour in range(12)], list(range(1800, 43_200, 3600))),
+        (["59:30", "1:02:11"], [3570, 3731]),
         ([datetime.time(12, 30), None, datetime.time(0, 0, 1, 500_000)], [45_000, NAN, 1.5]),
     ],
 )
@@ -59,7 +60,8 @@ def test_codes_stay_categories(holder, cells):
         ([*(f"{n / 4}" for n in range(20)), "<0.1"], "numbers.*'<0.1'"),
         ([*map(str, range(20)), "many"], "numbers.*'many'"),
         (["01/02/2024", "13/02/2024"], "dates.*'01/02/2024'.*to_datetime"),
-        (["59:30", "1:02:11"], "numbers.*'59:30'"),
+        (["15-Jan-45", "15-Jan-98"], "dates.*'15-Jan-45'"),
+        (["14:21", "14:21:05"], "h:mm:ss.*'14:21'"),
     ],
 )
 def test_a_doubtful_text_is_refused_unless_the_column_is_declared(holder, cells, message):
@@ -118,3 +120,8 @@ def test_what_cannot_be_a_table_says_why():
         KNNClassifier().fit(pl.LazyFrame({"x": [1, 2]}), [0, 1])
     with pytest.raises(ValueError, match="too large"):
         KNNClassifier().fit([[10**400], [1]], [0, 1])
+
+
+def test_rows_of_question_marks_decide_no_kind():
+    model = KNNClassifier().partial_fit([["?"], ["?"]], [0, 1]).partial_fit([["1.5"], ["9.5"]], [0, 1])
+    assert model.predict_proba([["1.6"]]).tolist() == [[1, 0]]

@@ -1,8 +1,10 @@
-"""A model from `mfs fit`, used in Python."""
+"""One table or model, used by several commands and in Python."""
+
+from pathlib import Path
 
 import pandas as pd
 
-from mfsknn import load, read_table
+from mfsknn import KNNClassifier, load, read_table
 from mfsknn.cli import main
 
 
@@ -15,3 +17,27 @@ def test_a_frame_from_pandas_is_spelled_as_the_reader_would(tmp_path):
     assert (
         model.predict(frame).tolist() == model.predict(read_table(data, like=model.layout_).X).tolist() == [*"pqrstu"]
     )
+
+
+def test_times_mean_the_same_in_both_fronts(run):
+    Path("races").write_text("time,y\n58:10,fast\n59:30,fast\n1:02:11,slow\n1:05:00,slow\n")
+    Path("one").write_text("time\n59:00\n")
+    races = pd.read_csv("races")
+    KNNClassifier().fit(races[["time"]], races["y"]).save("from-python")
+    run("fit races y -knn --model from-file")
+    for model in ("from-python", "from-file"):
+        assert load(model).predict(pd.read_csv("one")).tolist() == ["fast"]
+        assert run(f"predict {model} one -o - --quiet") == "fast\n"
+
+
+def test_every_command_leaves_out_the_headers_of_joined_files(run):
+    parts = ["".join(f"{row / 4},{row % 5},{'ab'[row % 2]}\n" for row in range(start, start + 10)) for start in (0, 10)]
+    Path("joined").write_text("".join(f"x,site,y\n{part}" for part in parts))
+    Path("clean").write_text("x,site,y\n" + "".join(parts))
+    for command in ("scale {} y", "min {}", "cex {} y", "trash {} y", "{0} {0} y -knn -o - --quiet"):
+        assert run(command.format("joined")) == run(command.format("clean"))
+    for name in ("joined", "clean"):
+        run(f"cvsplit {name} y --group site --folds 2 -seed 1 --out {name}-folds")
+    assert Path("joined-folds/test.0").read_text() == Path("clean-folds/test.0").read_text()
+    run("fit clean y -knn --model model")
+    assert run.json("update model --add joined")["new_classes"] == []

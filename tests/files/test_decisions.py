@@ -61,7 +61,8 @@ def test_header_on_request_and_unique_names(saved):
         ("x,y,z\nr1,1,2,a\nr2,3,4,b\nr2,3,4,b\n", "line 1: 3 cells"),
         ("x,y,z\n0.1,1,2,a\n0.2,3,4,b\n0.3,3,4,b\n", "line 1: 3 cells"),
         ('[{"x": 1, "y": "a"}]', "is JSON"),
-        ("x,y\n12:30,a\n13:10,b\n750,a\n", "line 4.*'750' in a column of numbers in h:mm"),
+        ("x,y\n1:30 PM,a\n1:10 AM,b\n750,a\n", "line 4.*'750' in a column of numbers in h:mm"),
+        ("x,y\n14:21:05,a\n14:21,b\n", "line 3.*'14:21' in a column of numbers in h:mm:ss"),
         ('1,"p\nq",a\n2,r,b\n3,b\n', "line 4: 2 cells"),
         ('1,p,a\n2,"q,b\n3,r",a\n4,s,b\n', "line 2.*quote"),
         ("1,2,a\n3\x004,4,b\n", "line 2.*NUL"),
@@ -71,7 +72,7 @@ def test_header_on_request_and_unique_names(saved):
         ("x,z,y\n<0.1,p,a\n1,p,a\n2,q,b\n3,q,b\n", "line 2, column 0.*'<0.1'"),
         ("x;y\n1,5;a\n2;b\n12,5 kg;a\n", "line 4.*'12,5 kg'"),
         (table_text([n / 4 if n % 3 else "<0.1" for n in range(1, 60)]), "line 3.*'<0.1'"),
-        (table_text([n % 5 if n % 3 else "-" for n in range(1, 60)]), "line 3.*'-'.*with missing,"),
+        (table_text([n % 5 if n % 3 else "-" for n in range(1, 60)]), "line 3.*'-'.*in missing,"),
         pytest.param("x;y\n" + "1;a\n" * 1500 + "1.250;b\n", "line 1502.*decimal[=)]", id="late point"),
         ("x;y\n1,234;a\n950;b\n", "line 2.*'1,234'.*decimal[=)]"),
         ("x;y\n1,5;a\n2,5;b\n3.5;b\n", "line 4.*'3.5'.*decimal[=)]"),
@@ -125,6 +126,8 @@ def test_no_such_column(saved, column):
         ["9th", "10th"],
         ["NA", "EU"],
         ["1.2.10"],
+        ["1:10", "1:20", "1:40"],
+        ["09:00", "12:00", "-"],
     ],
 )
 def test_codes_are_categories(saved, values):
@@ -199,7 +202,8 @@ def test_symbols_come_back_as_written(saved, label, encoding, rows):
         (["USD 320.79", "USD -2.5"], [320.79, -2.5]),
         (["\N{MINUS SIGN}4.14", "2"], [-4.14, 2]),
         (["1 year", *(f"{n} years" for n in range(2, 30))], range(1, 30)),
-        (["09:35", "23:59", "0:00"], [34_500, 86_340, 0]),
+        ([f"{hour:02}:35" for hour in range(12)], range(2100, 43_200, 3600)),
+        (["3:45", "4:10.5"], [225, 250.5]),
         (["9:35 AM", "12:05 am", "1:00:30 PM"], [34_500, 300, 46_830]),
         (["59:30", "1:02:11", "2:03.5"], [3570, 3731, 123.5]),
         (["0 days 01:24:46", "2 days, 0:00:01.25"], [5086, 172_801.25]),
@@ -217,6 +221,9 @@ def test_numbers_as_people_write_them(saved, cells, values):
         (["2023-08-04 07:00 -0330", "2023-08-04 07:00 IST"], ["2023-08-04T10:30", "2023-08-04T01:30"]),
         (["3/13/40", "1/1/68", "1/1/69", "1/1/98"], ["1940-03-13", "1968-01-01", "1969-01-01", "1998-01-01"]),
         (["3/13/95", "1/1/24"], ["1995-03-13", "2024-01-01"]),
+        (["1/15/70", "1/15/22", "1/15/24"], ["1970-01-15", "2022-01-15", "2024-01-15"]),
+        (["1/15/24", "1/15/40", "1/15/55"], ["2024-01-15", "2040-01-15", "2055-01-15"]),
+        (["2024-01-01 10:00 EST-05:00", "2024-01-01 10:00 CET+01:00"], ["2024-01-01T15:00", "2024-01-01T09:00"]),
         (["3/13/21"], ["2021-03-13"]),
     ],
 )
@@ -238,14 +245,23 @@ def test_zones_and_short_years(saved, cells, dates):
     ],
 )
 def test_what_programs_put_around_a_table(saved, text, names):
-    table = read_table(saved(text), "y")
-    assert (list(table.X), list(table.X["a"]), list(table.y)) == (names, [0.5, 1.5], ["p", "q"])
+    training = read_table(saved(text), "y")
+    for table in (training, read_table(saved(text), like=training.layout)):
+        assert (list(table.X), list(table.X["a"]), list(table.y)) == (names, [0.5, 1.5], ["p", "q"])
 
 
-@pytest.mark.parametrize("extra", ["like,use,buy\n", "Agree?,How often?,Would you?\n", "Response,often,Response\n"])
-def test_a_second_header_above_words_is_no_class(saved, extra):
-    table = read_table(saved("like,use,buy\n" + extra + "yes,often,no\nno,never,yes\n" * 10), "buy")
-    assert (table.rows, set(table.y), len(table.notes)) == (20, {"yes", "no"}, 1)
+@pytest.mark.parametrize(
+    ("header", "second", "rows"),
+    [
+        ("who,use,buy", "who,use,buy", 20),
+        ("Respondent ID,use,buy", ",often,Response", 20),
+        ("who,use,buy", "x,rare,odd", 21),
+    ],
+)
+def test_a_second_row_of_words_is_data_unless_it_is_surely_a_header(saved, header, second, rows):
+    path = saved(f"{header}\n{second}\n" + "yes,often,no\nno,never,yes\n" * 10)
+    training = read_table(path, "buy")
+    assert training.rows == read_table(path, like=training.layout).rows == rows
 
 
 def test_ids_are_found_despite_a_repeated_row(saved):
@@ -253,8 +269,9 @@ def test_ids_are_found_despite_a_repeated_row(saved):
     numbers, sparse = [*range(199), 7], [*random.choice(10**6, 199, replace=False).tolist(), 0]
     columns = {"": numbers, "id": numbers, "n": numbers, "SK_ID_CURR": sparse, "MRN": sparse, "income": sparse}
     columns |= {"key": [10**18 + number for number in range(200)], "weight": random.integers(0, 1500, 200)}
+    columns |= {"pipe ID mm": sparse, "barcode_reads": sparse, "year": np.add(numbers, 1820)}
     path = saved(table_text(*columns.values(), names=columns))
-    assert list(read_table(path, -1).X) == ["income", "weight", "noise"]
+    assert list(read_table(path, -1).X) == ["income", "weight", "pipe ID mm", "barcode_reads", "year", "noise"]
 
 
 def test_numbered_patients_suggest_groups(saved):

@@ -9,6 +9,7 @@ import pytest
 from mfsknn.files import Layout, match_labels, read_chunks, read_table
 
 TRAINING = "kind,Body size,code,town\na,1.5,1,Rome\nb,2.5,02,Oslo\na,3,1.0,7\n"
+DAY = "x,k\n" + "".join(f"{hour}:30,a\n" for hour in range(24))
 
 
 @pytest.fixture
@@ -126,7 +127,8 @@ def test_label_matching():
         ("x,k\n1.25,a\n", 'x,k\n"1,234",a\n', 1234),
         ("x,k\n1.25,a\n", "x;k\n1.234;a\n", 1.234),
         ("x,k\n59:30,a\n1:02:11,b\n", "x,k\n58:00,a\n", 3480),
-        ("x,k\n12:30,a\n", "x,k\n12:30:00,a\n", 45_000),
+        (DAY, "x,k\n12:30:00,a\n", 45_000),
+        ("x,k\n1930-01-01,a\n1999-01-01,b\n", "x,k\n1/31/40,a\n", pd.Timestamp("1940-01-31")),
     ],
 )
 def test_a_row_on_its_own_is_read_as_the_training_file_was(saved, training, text, value):
@@ -135,7 +137,12 @@ def test_a_row_on_its_own_is_read_as_the_training_file_was(saved, training, text
 
 @pytest.mark.parametrize(
     ("training", "text", "message"),
-    [("x,k\n1.25,a\n", "x;k\n1,234;a\n", "decimal=','"), ("x,k\n12:30,a\n", "x,k\n750,a\n", "has times")],
+    [
+        ("x,k\n1.25,a\n", "x;k\n1,234;a\n", "decimal=','"),
+        (DAY, "x,k\n750,a\n", "has times"),
+        (DAY, "x,k\n1:02:11,a\n", "in h:mm;"),
+        ("x,k\n0:59:10,a\n", "x,k\n59:10,a\n", "in h:mm:ss;"),
+    ],
 )
 def test_a_row_that_the_training_file_cannot_settle_is_refused(saved, training, text, message):
     with pytest.raises(ValueError, match=message):

@@ -72,4 +72,4 @@ def _layout_of(path: str, model: "Model") -> "Layout":
     kinds = ["date" if position in schema.dates else "numeric" for position in range(schema.width)]
     for position, vocabulary in schema.categories.items():
         kinds[position] = "coded" if vocabulary.is_coded else "categorical"
-    return Layout.of_features(schema.names or schema.width, kinds)
+    return Layout.of_features(schema.names or schema.width, kinds, schema.clocks)

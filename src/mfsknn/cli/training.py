@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mfsknn.cli.arguments import Parser, add_seed
@@ -33,10 +34,12 @@ def read_training(arguments: Namespace) -> "Table":
 def train(arguments: Namespace, table: "Table", **more_settings: Any) -> "Model":
     from mfsknn.models.settings import Settings
     from mfsknn.models.training import train_model
+    from mfsknn.table.clocks import FORMS
 
     settings = Settings(**settings_keywords(arguments), **more_settings)
     model = train_model(mode_of(arguments), settings, table.X, table.y, groups=table.groups, names=table.ids)
-    model.layout = table.layout.to_dict()
+    clocks = {place: feature.unit for place, feature in enumerate(table.layout.features) if feature.unit in FORMS}
+    model.layout, model.schema = table.layout.to_dict(), replace(model.schema, clocks=clocks)
     if arguments.show_tuning:
         say(candidate_lines(model), sys.stderr)
     return model

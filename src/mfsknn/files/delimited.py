@@ -23,6 +23,7 @@ from mfsknn.words import counted, plural, quote
 MAX_COLUMNS = 250_000
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES = 1000, 400_000, 25
 _CHUNK_CHARACTERS = 32 << 20
+_ROW_NAMES = "row.names"
 _ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")  # As SQL clients end their output.
 _TOTAL = re.compile(r"(grand )?(totals?|sum)( ?:)?", re.IGNORECASE)
 
@@ -71,9 +72,11 @@ class DelimitedGrid(Grid):
         header, start = heading.find(options.header, options.skip_rows is None, after_blank)
         body = [row for row in rows[start:] if len(row) == self.width]
         used = max(map(filled_width, body), default=self.width)
+        above = 0 if header is None and start == 0 and options.header is None else header
+        if above is not None and used == self.width and _lacks_row_names(rows[above], body, expected):
+            header, start = above, start or 1
+            rows[above].insert(0, _ROW_NAMES)
         if header is not None:
-            if len(rows[header]) == self.width - 1 < used and _are_row_names([row[0] for row in body]):
-                rows[header].insert(0, "row.names")  # R's write.table leaves that cell out.
             if len(rows[header]) < used or filled_width(rows[header]) > self.width:
                 raise self._ragged(sample[header])
             self.header = (rows[header] + [""] * self.width)[: self.width]
@@ -94,6 +97,7 @@ class DelimitedGrid(Grid):
         while part:
             (content, size), part = part, next(parts, None)
             block = self._block(content if part else self._without_total(content), line, as_text)
+            block = self._without_headers(block) if self.header and self.width > 1 else block
             if block.rows:
                 yield block
             line += size
@@ -150,9 +154,23 @@ class DelimitedGrid(Grid):
         above = [record.cells for record in records(first_lines, self.separator)]
         if len(above) < 3 or sum(word in row for row in above) > 1:
             return content
-        note = f"left out below the data: the row {quote(word)}"
-        self.notes += [note] * (note not in self.notes)
+        self._note(f"left out below the data: the row {quote(word)}")
         return content[: len(content) - len(tail) + start]
+
+    def _without_headers(self, block: Block) -> Block:
+        """As where files were joined end to end."""
+        named = [(name, cells) for name, cells in zip(self.header or [], block.columns, strict=False) if name]
+        texts = [(name, cells) for name, cells in named if isinstance(cells, Texts)]
+        if not texts or len(texts) < len(named) or not all(name in cells.values for name, cells in texts):
+            return block
+        repeats = np.logical_and.reduce([cells.among({name})[cells.codes] for name, cells in texts])
+        if repeats.any():
+            self._note("left out: repeats of the header")
+        return block.only(~repeats)
+
+    def _note(self, note: str) -> None:
+        """The rows may be read more than once."""
+        self.notes += [note] * (note not in self.notes)
 
     def _block(self, content: memoryview, first_line: int, as_text: Collection[int]) -> Block:
         def numbered() -> Iterator[Record]:
@@ -221,8 +239,13 @@ class DelimitedGrid(Grid):
         return ValueError(f"{self.name}, line {record.line}: {found} where other rows have {self.width}; {cure}")
 
 
-def _are_row_names(cells: list[str]) -> bool:
-    return len(set(cells)) == len(cells) > 1 and all(cell.isdecimal() or not is_number(cell) for cell in cells)
+def _lacks_row_names(header: list[str], body: list[list[str]], expected: Expected) -> bool:
+    """R's write.table starts each row with a name or number of its own, and the header with no cell for them."""
+    if not body or len(header) != len(body[0]) - 1 or any(is_number(cell) or cell in body[0] for cell in header):
+        return False
+    names = [row[0] for row in body]
+    are_names = len(set(names)) == len(names) > 1 and all(name.isdecimal() or not is_number(name) for name in names)
+    return are_names or _ROW_NAMES in expected.trained_names
 
 
 def _take(lines: Iterator[str], most: int, characters: int, fewest: int = 1) -> list[str]:

@@ -149,9 +149,9 @@ class Heading:
         while end < min(top + 4, len(self._rows) - 1) and self._reaches(self._rows[end]):
             profile = self._profile(end)
             # One text among numbers may be a damaged row of data, which must be refused rather than dropped.
-            words = profile.above_numbers > 1 or profile.above_categories > 2 or self._names_known(self._rows[end])
-            # SurveyMonkey puts this below each question, or else the very answers that its columns hold.
-            is_survey = "Response" in self._rows[end] and not any("Response" in row for row in profile.below)
+            words = profile.above_numbers > 1 or self._names_known(self._rows[end])
+            # SurveyMonkey has a second row, which names each question's answers.
+            is_survey = column_key(self._rows[top][0]) == "respondentid" and not self._rows[end][0]
             if profile.numbers or not (is_survey or (words and not profile.recurring)):
                 break
             end += 1

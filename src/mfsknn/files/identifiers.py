@@ -9,18 +9,19 @@ from mfsknn.files.grid import Texts
 
 FEWEST_ROWS = 20
 _NEARLY_ALL = 0.95  # A few rows may be there twice.
-_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier", "mrn", "ssn", "seqn", "barcode"})
+_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier"})
 # These name an id only on their own: a price index is a feature.
 _ID_NAMES = re.compile(
     r"((row|case|record|serial|sample|patient|customer|cust|client|member|employee|emp|student|person|account|order"
     r"|invoice|transaction|subject|ticket|item|product|user|code) ?)+(id|no|nr|num|number)"
-    r"|no|nr|pk|key|index|idx|row|row ?names?|unnamed( 0)?"
+    r"|(patient )?mrn|ssn|seqn|barcode|no|nr|pk|key|index|idx|row|row ?names?|unnamed( 0)?"
 )
 
 
 def has_id_name(name: str) -> bool:
     words = re.findall(r"[a-z]+|[0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    return name == "#" or not _ID_WORDS.isdisjoint(words) or bool(_ID_NAMES.fullmatch(" ".join(words)))
+    telling = [*words[:1], *words[-1:]] if " " in name or not name.isupper() else words  # as in SK_ID_CURR
+    return name == "#" or not _ID_WORDS.isdisjoint(telling) or bool(_ID_NAMES.fullmatch(" ".join(words)))
 
 
 def is_number_id(values: np.ndarray, is_named: bool) -> bool:
@@ -41,7 +42,8 @@ def is_number_id(values: np.ndarray, is_named: bool) -> bool:
     fill = len(present) / (present[-1] - present[0] + 1)
     expected = len(present) * fill / 2
     surprise = expected - repeats * (1 + math.log(expected / repeats)) if repeats else expected
-    return is_named or (fill > 0.5 and not repeats) or (fill >= 0.1 and repeats < expected / 8 and surprise > 7)
+    may_repeat = repeats < expected / 8 and 2 * present[0] < present[-1]  # Row numbers start low; years don't.
+    return is_named or (fill > 0.5 and not repeats) or (fill >= 0.1 and surprise > 7 and (may_repeat or not repeats))
 
 
 def is_text_id(texts: Texts, missing: frozenset[str]) -> bool:

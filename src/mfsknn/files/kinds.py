@@ -14,7 +14,7 @@ from mfsknn.files.layout import Feature
 from mfsknn.files.numbers import is_number, parse_numbers
 from mfsknn.files.options import AmbiguousValue
 from mfsknn.options import option
-from mfsknn.table.clocks import HOURS, MINUTES, is_clock
+from mfsknn.table.clocks import FORMS, is_clock, may_be_ratios
 from mfsknn.table.dates import DateTexts, is_date
 from mfsknn.table.spelling import NO_NUMBER, canonical_code, is_plain, usual_spelling
 from mfsknn.words import quote
@@ -28,9 +28,7 @@ _PLACEHOLDER = re.compile(r"#[A-Z/0]+[!?]|[-.\u2013\u2014]+|n\.a\.")
 # A bare 12 may be taken for 12 kg, but not for these.
 _NEEDED_UNITS = {
     "%": "% signs (and 5% may be saved as 5 or, by a workbook, as 0.05)",
-    HOURS: "times such as 12:30",
-    MINUTES: "times such as 12:30",
-}
+} | {form: f"times as {form}" for form in FORMS}
 
 
 def for_each_column(
@@ -81,6 +79,8 @@ def decide_kind(grid: Grid, block: Block, column: int, declared: str | None) -> 
 def _is_measured(values: list[str], fitting: np.ndarray, counts: np.ndarray) -> bool:
     """Whether a column is numbers or dates, if perhaps with stray texts, rather than codes of which some are digits."""
     numbers, texts = int(fitting.sum()), int((~fitting).sum())
+    if may_be_ratios(values) and numbers == sum(map(is_clock, values)):
+        return False
     share = counts[fitting].sum() / counts.sum()
     if not texts:
         # Quantities in several units, such as "1 year" and "2 years", are categories while they are few.
@@ -116,6 +116,9 @@ def convert(grid: Grid, block: Block, column: int, kind: str, trained: Feature |
     if trained and trained.unit in _NEEDED_UNITS and not feature.unit and not np.isnan(values).all():
         problem = f"the training file has {_NEEDED_UNITS[trained.unit]} here; save the two files alike"
         raise grid.fault(block, int(np.argmin(np.isnan(values))), column, problem)
+    if kind == "date" and trained is None and not np.isnat(values).all():
+        first, last = (end(values).astype("datetime64[Y]").astype(int) + 1970 for end in (np.nanmin, np.nanmax))
+        feature = replace(feature, first_year=int(first + last + 1) // 2 - 50)
     return feature, values
 
 
@@ -131,8 +134,7 @@ def _measurements(grid: Grid, block: Block, feature: Feature, trained: Feature |
     if feature.kind == "date":
         dates = DateTexts(present)
         order = grid.conventions.settle_date_order(dates.day_month_pairs())
-        feature = replace(feature, first_year=trained.first_year if trained else dates.first_year(order))
-        values = dates.parsed(order, feature.first_year)
+        values = dates.parsed(order, trained.first_year if trained else dates.first_year(order))
         strays = np.isnat(values) & ~gaps
     else:
         values, units = parse_numbers(present, grid.conventions, trained.unit if trained else None)
@@ -140,7 +142,7 @@ def _measurements(grid: Grid, block: Block, feature: Feature, trained: Feature |
         for place in np.flatnonzero(~np.isnan(values)).tolist():
             tally[units[place]] += texts.counts[place]
         found = max(tally, key=tally.__getitem__, default="")
-        feature = replace(feature, unit=trained.unit if trained and found else found)
+        feature = replace(feature, unit=trained.unit if trained and (found or not tally) else found)
         strays = (np.isnan(values) | (np.array(units, dtype=object) != feature.unit)) & ~gaps
     if strays.any():
         row, value = texts.first(strays)
@@ -159,7 +161,7 @@ def _stray(grid: Grid, value: str, feature: Feature, row: int, in_training: bool
     wanted = "dates" if kind == "date" else f"numbers in {unit}" if unit else "numbers"
     if kind == "numeric" and is_number(value) and ("," in value or "." in value) and value[-1].isdigit() and not unit:
         wanted += f" with the decimal mark {grid.conventions.decimal!r} ({option('decimal')})"
-    cures = f"mend it, call it missing with {option('missing')}, or {cure}"
+    cures = f"mend it, name it in {option('missing')}, or {cure}"
     if in_training and row == 0 and not grid.header:
         cures += f" ({option('header', True)} if it is a name)"
     return f"{quote(value)} in a column of {wanted}; {cures}"

@@ -1,6 +1,6 @@
 """What was decided on a training file, so that later files are read alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -46,7 +46,7 @@ class Layout:
             "column numbers": all(type(column) is int and 0 <= column < len(self.names) for column in columns),
             "features": 0 < len(features) == len(set(features)) and self.class_column not in features,
             "kinds": all(feature.kind in KINDS for feature in self.features),
-            "years": all(feature.first_year in range(1900, 2000) for feature in self.features),
+            "years": all(type(feature.first_year) is int for feature in self.features),
             "header": isinstance(self.header, bool),
             "spare columns": type(self.spare_columns) is int and self.spare_columns >= 0,
             "conventions": self.decimal in (None, *DECIMAL_MARKS) and self.date_order in (None, *DATE_ORDERS),
@@ -55,13 +55,15 @@ class Layout:
             raise ValueError(f"not a valid layout of columns: see its {' and '.join(faults)}")
 
     @classmethod
-    def of_features(cls, names: Sequence[str] | int, kinds: Sequence[str] | None = None) -> "Layout":
+    def of_features(
+        cls, names: Sequence[str] | int, kinds: Sequence[str] | None = None, units: Mapping[int, str] | None = None
+    ) -> "Layout":
         """For a model that was not fitted on a file: its features' names, or their count, and KINDS (numeric)."""
         titles = tuple(map(str, range(names) if isinstance(names, int) else names))
         kinds = ["numeric"] * len(titles) if kinds is None else kinds
         if len(kinds) != len(titles):
             raise ValueError(f"{len(kinds)} kinds were given for {len(titles)} features")
-        features = tuple(Feature(column, str(kind)) for column, kind in enumerate(kinds))
+        features = tuple(Feature(column, str(kind), (units or {}).get(column, "")) for column, kind in enumerate(kinds))
         return cls(titles, not isinstance(names, int), features)
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 
 from mfsknn.files.options import AmbiguousValue, Conventions
 from mfsknn.options import option
-from mfsknn.table.clocks import HOURS, MINUTES, clock_seconds, is_clock, short_form
+from mfsknn.table.clocks import FORMS, clock_seconds, form_of, is_clock
 from mfsknn.table.spelling import EXPONENT, is_plain
 
 _INFINITE = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE | re.ASCII)
@@ -94,7 +94,7 @@ def parse_numbers(texts: list[str], conventions: Conventions, unit: str | None) 
             conventions.decimal = conventions.usual_decimal
     mark = conventions.decimal or "."
     values, units = np.full(len(texts), np.nan), [""] * len(texts)
-    form = unit if unit in (HOURS, MINUTES) else short_form(texts)
+    form = unit if unit in FORMS else form_of(texts)
     for place, text in enumerate(texts):
         if (mark == "." and is_plain(text)) or _INFINITE.fullmatch(text):
             values[place] = float(text)

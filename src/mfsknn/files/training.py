@@ -64,7 +64,6 @@ def read_training(grid: Grid, roles: Roles) -> Table:
 
     as_text = {at for at, kind in declared.items() if kind == "categorical"} | {label, identity, group}
     block = grid.whole({column for column in as_text if column is not None})
-    block = _without_repeated_headers(grid, block)
     file_rows, labels = block.rows, None
     if label is not None:
         block = _labelled(grid, block, label)
@@ -129,18 +128,6 @@ def add_row_facts(
             return convert(grid, block, column, decide_kind(grid, block, column, "numeric") or "numeric")[1]
 
         table.times = for_each_column(grid, block, [time], times)[time]
-
-
-def _without_repeated_headers(grid: Grid, block: Block) -> Block:
-    """As where files were joined end to end."""
-    repeats = np.full(block.rows, grid.header is not None and grid.width > 1)
-    for name, cells in zip(grid.header or [], block.columns, strict=False):
-        if name and repeats.any():
-            repeats &= isinstance(cells, Texts) and name in cells.values and cells.among({name})[cells.codes]
-    if not repeats.any() or repeats.all():
-        return block
-    grid.notes.append(f"left out: {counted(int(repeats.sum()), 'repeat')} of the header")
-    return block.only(~repeats)
 
 
 def _labelled(grid: Grid, block: Block, column: int) -> Block:

@@ -18,6 +18,7 @@ from mfsknn.options import METRICS, SEEDS
 from mfsknn.search import Space
 from mfsknn.storage.archive import UnreadableModel, read_verified, require, unpack
 from mfsknn.storage.values import VOTERS, decode
+from mfsknn.table.clocks import FORMS
 from mfsknn.table.labels import check_classes
 from mfsknn.table.scaling import Scaling
 from mfsknn.table.schema import LARGEST_NUMBER, MOST_CATEGORIES, MOST_COLUMNS, Schema
@@ -92,13 +93,15 @@ def _classes(classes: Any) -> Array:
 def _schema(header: dict[str, Any], width: int) -> Schema:
     names, categories, dates = header["column_names"], dict(header["categories"]), header["dates"]
     require(names is None or _is_list_of(names, (str,), width), "its column names don't match its columns")
-    for position in [*categories, *dates]:
+    clocks = dict(header.get("clocks", []))
+    require(all(form in FORMS for form in clocks.values()), "a column of times has an unknown form")
+    for position in [*categories, *dates, *clocks]:
         check_count("A column number", position, 0, width - 1)
     for texts in categories.values():
         require(_is_list_of(texts, (str, NoneType)) and len(texts) <= MOST_CATEGORIES, "a category is not text")
         require(len(set(texts) - {None}) == len(texts) - texts.count(None), "a category is listed twice")
     vocabularies = {position: Vocabulary(texts) for position, texts in categories.items()}
-    return Schema(width, None if names is None else tuple(names), vocabularies, frozenset(dates))
+    return Schema(width, None if names is None else tuple(names), vocabularies, frozenset(dates), clocks)
 
 
 def _check_rows(values: Array, schema: Schema, scaling: Scaling) -> None:

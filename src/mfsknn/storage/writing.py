@@ -43,6 +43,8 @@ def save_model(model: Model, path: FilePath) -> None:
         "settling": sorted(model.settling.items()),
         "layout": model.layout,
     }
+    if schema.clocks:
+        header["clocks"] = sorted(schema.clocks.items())
     write_archive(path, header, arrays)
 
 

@@ -1,35 +1,60 @@
-"""Times of day and durations as people write them, in seconds."""
+"""Times of day and durations as people write them, in seconds.
+
+59:30 may be hours and minutes, or minutes and seconds. So a column has a form, decided on the training rows, and a time
+that its form leaves in doubt is not read.
+"""
 
 import re
+from collections.abc import Iterable
+
+HOURS, SECONDS, MINUTES = FORMS = "h:mm", "h:mm:ss", "m:ss"  # the last with hours only where needed
 
 _CLOCK = re.compile(
     r"(?:(?P<days>\d{1,6}) days?,? )?(?P<first>\d{1,4}):(?P<middle>[0-5]\d)(?::(?P<last>[0-5]\d))?"
     r"(?P<fraction>[.,]\d{1,9})? ?(?P<half>[AP]M)?",
     re.IGNORECASE | re.ASCII,
 )
-# What a clock of two parts means. Programs give a time of day always with its seconds or never, so beside 1:02:11,
-# 59:30 is under an hour.
-HOURS, MINUTES = "h:mm", "m:ss"
+_FEW = 10
 
 
 def is_clock(text: str) -> bool:
     return ":" in text and _CLOCK.fullmatch(text) is not None
 
 
-def short_form(texts: list[str]) -> str:
-    """HOURS or MINUTES, for the column that has these texts."""
-    lengths = {text.count(":") for text in texts if is_clock(text) and not text[-1].isalpha()}
-    return MINUTES if len(lengths) > 1 else HOURS
+def hour_of_day(hour: int, half: str | None) -> int:
+    """`half` is AM or PM, if either is written."""
+    return hour % 12 + (12 if half.upper() == "PM" else 0) if half else hour
+
+
+def _clocks(texts: Iterable[str]) -> list[re.Match[str]]:
+    return [clock for text in texts if ":" in text and (clock := _CLOCK.fullmatch(text))]
+
+
+def may_be_ratios(texts: Iterable[str]) -> bool:
+    """Whether the distinct texts that look like times are a few such as 1:20, which lose little as categories."""
+    clocks = _clocks(texts)
+    return 0 < len(clocks) <= _FEW and not any(clock["last"] or clock["fraction"] or clock["half"] for clock in clocks)
+
+
+def form_of(texts: Iterable[str]) -> str:
+    clocks = _clocks(texts)
+    short = [clock for clock in clocks if not (clock["last"] or clock["half"])]
+    has_seconds = any(clock["last"] for clock in clocks)
+    if any(clock["fraction"] or (has_seconds and int(clock["first"]) > 24) for clock in short):
+        return MINUTES
+    return SECONDS if has_seconds and (not short or any(int(clock["last"] or 0) for clock in clocks)) else HOURS
 
 
 def clock_seconds(text: str, form: str) -> float | None:
+    """None if the text is no time, or one that this form leaves in doubt."""
     clock = _CLOCK.fullmatch(text)
     if clock is None:
         return None
     hours, minutes, seconds = int(clock["first"]), int(clock["middle"]), int(clock["last"] or 0)
-    if clock["half"]:
-        hours = hours % 12 + (12 if clock["half"].upper() == "PM" else 0)
-    elif not clock["last"] and (form == MINUTES or clock["fraction"]):
+    is_short = not (clock["last"] or clock["half"])
+    if is_short and form == MINUTES:
         hours, minutes, seconds = 0, hours, minutes
-    whole = ((int(clock["days"] or 0) * 24 + hours) * 60 + minutes) * 60 + seconds
+    elif (is_short and form == SECONDS) or (form == HOURS and not clock["half"] and (seconds or clock["fraction"])):
+        return None
+    whole = ((int(clock["days"] or 0) * 24 + hour_of_day(hours, clock["half"])) * 60 + minutes) * 60 + seconds
     return whole + float("0" + (clock["fraction"] or "").replace(",", "."))

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from mfsknn.table.clocks import hour_of_day
+
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: str(number) for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 # Hours ahead of UTC. Of zones that share a name, CST is the American one and IST the Indian.
@@ -34,6 +36,7 @@ _FORMS = [
 ]
 Fields = dict[str, str]
 USUAL_FIRST_YEAR = 1969  # as in POSIX
+_EARLIEST_START = 30  # as in Excel, so that 00 to 29 are always in this century
 
 
 def is_date(text: str) -> bool:
@@ -51,13 +54,17 @@ class DateTexts:
         dates = self._beyond_iso.items()
         return {text: (int(date["first"]), int(date["middle"])) for text, date in dates if date and "first" in date}
 
+    def short_years(self, order: str | None) -> dict[str, int]:
+        """The years of two digits."""
+        years = {text: _day(fields, order)[0] for text, fields in self._beyond_iso.items() if fields}
+        return {text: year for text, year in years.items() if year < 100}
+
     def first_year(self, order: str | None) -> int:
         """Of the century that keeps two-digit years closest together: 40 to 98 are not 1969 to 2068."""
-        years = np.unique([_day(fields, order)[0] for fields in self._beyond_iso.values() if fields])
-        if len(years) == 0 or years[-1] >= 100:
+        years, starts = np.unique(list(self.short_years(order).values())), np.arange(_EARLIEST_START, 70)
+        if len(years) == 0:
             return USUAL_FIRST_YEAR
-        gaps = np.diff(years, append=years[0] + 100)
-        return 1900 + int(years[gaps.argmax()] + (gaps.max() + 1) // 2) % 100
+        return 1900 + int(starts[np.ptp((years - starts[:, None]) % 100, axis=1).argmin()])
 
     def parsed(self, order: str | None, first_year: int = USUAL_FIRST_YEAR) -> np.ndarray:
         """Each as datetime64[us] in UTC, or NaT. A year of two digits lies in the century from `first_year` on."""
@@ -86,13 +93,12 @@ def _day(fields: Fields, order: str | None) -> list[int]:
 
 
 def _iso(fields: Fields, order: str | None, first_year: int) -> str:
-    (year, month, day), hour = _day(fields, order), int(fields["hour"] or 0)
+    (year, month, day), hour = _day(fields, order), hour_of_day(int(fields["hour"] or 0), fields["half"])
     if year < 100:
         year = first_year + (year - first_year) % 100
-    if fields["half"]:
-        hour = hour % 12 + (12 if fields["half"].upper() == "PM" else 0)
     second = fields["second"].replace(",", ".")[:10] or ":00"
-    ahead = 60 * abs(int(fields["ahead"] or 0)) + int(fields["further"] or 0)
-    ahead = round(60 * _ZONES[fields["zone"].upper()]) + (-ahead if fields["ahead"].startswith("-") else ahead)
+    ahead = round(60 * _ZONES[fields["zone"].upper()])
+    if fields["ahead"]:
+        ahead = (60 * int(fields["ahead"][1:]) + int(fields["further"] or 0)) * int(fields["ahead"][0] + "1")
     zone = f"{'-' if ahead < 0 else '+'}{abs(ahead) // 60:02}:{abs(ahead) % 60:02}" if ahead else ""
     return f"{year:04}-{month:02}-{day:02}T{hour:02}:{fields['minute'] or '00'}{second}{zone}"

@@ -1,6 +1,6 @@
 """What each column is, decided on the training rows, and rows encoded accordingly."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +11,7 @@ from mfsknn.arrays import Array
 from mfsknn.options import option
 from mfsknn.table.assembly import Coded, Encoded, assembled
 from mfsknn.table.cells import Categories, Cells, Dates
+from mfsknn.table.clocks import FORMS
 from mfsknn.table.columns import Columns
 from mfsknn.table.respelling import as_the_reader_spells
 from mfsknn.table.texts import StrayText, as_dates, as_numbers, kind_of
@@ -30,6 +31,7 @@ class Schema:
     names: tuple[str, ...] | None
     categories: dict[int, Vocabulary]  # by column number
     dates: frozenset[int]
+    clocks: dict[int, str] = field(default_factory=dict)  # the form of each column of times, which are seconds
 
     @classmethod
     def fit(cls, table: Any, categorical_features: Any, threads: int) -> tuple["Schema", Encoded]:
@@ -103,7 +105,7 @@ class Schema:
         return columns
 
     def _learn(self, columns: Columns, undecided: Array, threads: int) -> tuple["Schema", Encoded]:
-        categories, dates = dict(self.categories), set(self.dates)
+        categories, dates, clocks = dict(self.categories), set(self.dates), dict(self.clocks)
         for position, cells in columns.others.items():
             if undecided[position] and position not in categories:
                 kind = kind_of(cells) if isinstance(cells, Categories) else "dates" if isinstance(cells, Dates) else ""
@@ -111,12 +113,14 @@ class Schema:
                     dates.add(position)
                 elif kind == "categories":
                     categories[position] = Vocabulary()
+                elif kind in FORMS:
+                    clocks[position] = kind
         read = {position: columns.categories(position) for position in categories}
         for position, column in read.items():
             categories[position] = categories[position].extended(column.texts)
             if len(categories[position].texts) > MOST_CATEGORIES:
                 raise ValueError(f"Column {self.name_of(position)!r} has over {MOST_CATEGORIES:,} categories. Drop it.")
-        schema = Schema(self.width, self.names, categories, frozenset(dates))
+        schema = Schema(self.width, self.names, categories, frozenset(dates), clocks)
         return schema, schema._fill(columns, read, threads)
 
     def _fill(self, columns: Columns, read: dict[int, Categories], threads: int) -> Encoded:
@@ -149,11 +153,16 @@ class Schema:
         """Numbers and dates may also arrive as text, booleans or a categorical dtype."""
         if not isinstance(cells, Categories):
             return cells.seconds if isinstance(cells, Dates) else cells
-        kind, convert = ("dates", as_dates) if position in self.dates else ("numbers", as_numbers)
+        is_date, form = position in self.dates, self.clocks.get(position)
         try:
-            return Coded(np.append(convert(cells.texts), np.nan), cells.codes)
+            return Coded(
+                np.append(as_dates(cells.texts) if is_date else as_numbers(cells.texts, form), np.nan), cells.codes
+            )
         except StrayText as stray:
-            how, text = " with pandas.to_datetime" if position in self.dates else "", quote(str(stray))
+            kind, how = (
+                ("dates", " with pandas.to_datetime") if is_date else (f"times as {form}" if form else "numbers", "")
+            )
+            text = quote(str(stray))
             raise ValueError(
                 f"Column {self.name_of(position)!r} holds {kind}, but the text {text} can't be taken for one. Convert "
                 f"it{how}, mark it as missing, or fit with the column in {option('categorical_features')}."

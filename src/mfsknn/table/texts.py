@@ -11,7 +11,7 @@ import numpy as np
 
 from mfsknn.arrays import Array
 from mfsknn.table.cells import Categories, date_seconds
-from mfsknn.table.clocks import HOURS, clock_seconds, is_clock, short_form
+from mfsknn.table.clocks import clock_seconds, form_of, is_clock, may_be_ratios
 from mfsknn.table.dates import DateTexts, is_date
 from mfsknn.table.spelling import MISSING, NO_NUMBER, TRUTHS, is_plain, strip
 
@@ -29,7 +29,9 @@ def _is_gap(text: str) -> bool:
 
 
 def kind_of(column: Categories) -> str:
-    """One of "numbers", "dates" and "categories"."""
+    """One of "numbers", "dates" and "categories", or the form of a column of times."""
+    if column.is_loose and all(strip(text) in MISSING for text in column.texts):
+        return "numbers"  # with no value yet, so that later rows decide
     if not column.is_loose or not any(map(_DIGIT.search, column.texts)):
         return "categories"
     texts, counts = list(map(strip, column.texts)), np.bincount(column.codes + 1)[1:].tolist()
@@ -50,32 +52,29 @@ def kind_of(column: Categories) -> str:
         # Whole numbers are text on purpose, unless another text explains it.
         is_explained = len(numbers) > _FEW_CODES if len(numbers) < len(present) else len(present) < len(texts)
         return "numbers" if is_explained and not any(map(_PADDED_CODE.fullmatch, numbers)) else "categories"
-    return "dates" if nearly_all(is_date) else "numbers" if nearly_all(is_clock) else "categories"
+    if nearly_all(is_clock) and not may_be_ratios(texts):
+        return form_of(texts)
+    return "dates" if nearly_all(is_date) else "categories"
 
 
-def as_numbers(texts: list[str]) -> Array:
-    texts = list(map(strip, texts))
-    is_timed = 2 * sum(map(is_clock, texts)) > sum(not _is_gap(text) for text in texts)
-    if is_timed and short_form(texts) != HOURS:  # a later row on its own wouldn't show it
-        raise StrayText(min(filter(is_clock, texts), key=len))
-
+def as_numbers(texts: list[str], clock_form: str | None) -> Array:
     def number(text: str) -> float:
         try:
-            seconds = clock_seconds(text, HOURS) if is_timed else float(TRUTHS.get(text, text))
+            seconds = clock_seconds(text, clock_form) if clock_form else float(TRUTHS.get(text, text))
         except ValueError:
             seconds = None
         if seconds is None:
             raise StrayText(text)
         return seconds
 
-    return np.array([np.nan if _is_gap(text) else number(text) for text in texts], np.float64)
+    return np.array([np.nan if _is_gap(text) else number(text) for text in map(strip, texts)], np.float64)
 
 
 def as_dates(texts: list[str]) -> Array:
-    """In seconds. Whether the day or the month comes first is the user's to say."""
+    """In seconds. Whether the day or the month comes first, and a short year's century, are the user's to say."""
     texts = ["" if _is_gap(text) else text for text in map(strip, texts)]
     dates = DateTexts(texts)
-    if doubtful := dates.day_month_pairs():
+    if doubtful := [*dates.day_month_pairs(), *dates.short_years(None)]:
         raise StrayText(min(doubtful))
     seconds = date_seconds(dates.parsed(None))
     if strays := [text for text, is_lost in zip(texts, np.isnan(seconds).tolist(), strict=True) if text and is_lost]:
