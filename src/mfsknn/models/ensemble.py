@@ -75,7 +75,8 @@ class Ensemble:
         if self.confidence is not None:
             ends = {round(7 * 1.4**step) for step in range(30)}
         elif poll.labels_only and len(queries) * poll.space.count > _WORTH_STOPPING:
-            ends = {count // 2 + 1 + count * part // 100 for part in (2, 12, 28)}  # no leader is safe before half
+            # No leader is safe before half. For a few queries a call costs as much as twenty members.
+            ends = {count // 2 + 1 + count * part // 100 for part in ((2, 12, 28) if len(queries) > 4 else (16,))}
         else:
             ends = set()
         return [*sorted(end for end in ends if end < count), count]
