@@ -36,7 +36,7 @@ from mfsknn.search.mismatches import mismatches
 
 TOP = 255 if FUSED_BYTE_PRODUCTS else 180  # the highest grid line; 2 * 180 * 90 fits 16 bits
 MIDDLE = (TOP + 1) // 2  # points are stored as signed bytes around this
-WIDEST = 8192  # draws whose sums of squares fit 31 bits with room to spare
+WIDEST = 8192  # columns whose sums of squares fit 31 bits with room to spare
 
 
 def may_be_missing(categorical: Array, extent: Array) -> Array:

@@ -45,7 +45,7 @@ def _first_pass(
     shape = members.widths, members.count_among(~symbolic), members.count_among(rows.countable)
     by_floats = by_bytes = costs.float_scan(metric, leaves, *shape)
     words = costs.grid_words(*shape)
-    if BYTE_PRODUCTS and metric == EUCLIDEAN and members.size <= WIDEST:
+    if BYTE_PRODUCTS and metric == EUCLIDEAN and members.widest <= WIDEST:
         suited = (words > 0) & (members.count_among(symbolic & ~rows.countable & ~rows.may_be_missing) == 0)
         by_bytes = np.where(suited, np.minimum(by_floats, costs.byte_scan(leaves, *shape)), by_floats)
     # On few rows, visiting leaves is most of the work, and remembering can save more than bytes do.

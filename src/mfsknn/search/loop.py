@@ -47,7 +47,7 @@ def _prepare_member(
     start, width = subsets.starts[member], subsets.starts[member + 1] - subsets.starts[member]
     position, plain, counted = 0, 0, 0
     for kind in range(3):  # plain, with symbols, counted
-        for offset in range(width):
+        for offset in range(width if position < width else 0):
             column, times = subsets.columns[start + offset], subsets.times[start + offset]
             is_counted = len(scratch.symbol_times) > 0 and rows.countable[column] and times <= MOST_TIMES
             if kind == (2 if is_counted else 1 if probes.symbolic[column] else 0):
