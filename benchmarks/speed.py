@@ -278,9 +278,9 @@ def limit() -> None:
     print_row("NumPy float32 matrix product", f"{most / 1e9:.0f}", "100%")
     rows, labels = random.random((50_000, 32)), random.integers(0, 2, 50_000)
     gappy = rows.copy()
-    gappy[0, 0] = np.nan  # one missing value keeps a member off the byte grid
+    gappy[0, 0], gappy[1, 0] = np.nan, 2  # a missing value in an unscaled column this wide keeps it off the byte grid
     for name, table in (("float32 scan", gappy), ("byte scan", rows)):
-        model = KNNClassifier(algorithm="scan", n_jobs=THREADS).fit(table, labels)
+        model = KNNClassifier(scale="none", algorithm="scan", n_jobs=THREADS).fit(table, labels)
         let_threads_rest()
         rate = rows.size * 10_000 / seconds(partial(model.predict, random.random((10_000, 32))))
         print_row(name, f"{rate / 1e9:.0f}", f"{rate / most:.0%}")
