@@ -6,7 +6,7 @@ import reference
 from tables import KINDS, PLAIN_KINDS, Table, make_table
 
 from mfsknn.options import METRICS, SCALES
-from mfsknn.search import VOTE, Engine, Members, Space, estimate, forest
+from mfsknn.search import VOTE, Engine, Members, Space, estimate, forest, planner, repeats
 
 ENGINES = [Engine("scan", 1), Engine("tree", 2), Engine("auto", 3)]
 SIZES = [2, 3, 31, 32, 33, 63, 64, 65, 130, 257, 700, 1100]
@@ -179,3 +179,15 @@ def test_a_category_drawn_more_often_than_a_byte_holds(times):
     gaps = reference.differences(table.train, table.test, table.categorical, np.ones(4))
     votes = votes_of(ENGINES[0], space, space.queries(table.test), Members(draws), "euclidean")
     np.testing.assert_allclose(votes[0] / VOTE, reference.ensemble_shares(gaps, table.labels, 3, draws), atol=1e-12)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_equal_queries_get_the_vote_that_each_would_get_alone(metric, monkeypatch):
+    table = make_table(6, 900, 2400, 6, kinds=("grid", "gappy category", "many category", "tenths"))
+    table.test[::50, ~table.categorical] += 9
+    space, draws = space_of(table), np.random.default_rng(0).integers(0, 6, (12, 3)).repeat(2, axis=0)
+    queries, spread = space.queries(table.test).only(np.flatnonzero(np.arange(2400) % 9)), []
+    monkeypatch.setattr(planner, "spread_votes", lambda *given: spread.append(repeats.spread_votes(*given)))
+    by_scan, by_tree = (votes_of(engine, space, queries, Members(draws), metric) for engine in ENGINES[:2])
+    assert spread
+    np.testing.assert_array_equal(by_tree, by_scan)

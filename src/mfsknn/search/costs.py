@@ -18,6 +18,7 @@ _BYTE_NARROWNESS = 1 if FUSED_BYTE_PRODUCTS else 4
 
 QUERY = 150  # loading a query and recording its answer
 RECALL = 130  # visiting a leaf whose distances are known
+REPEAT = 70  # finding an equal query, and copying its vote
 CALL = 100_000  # calling a kernel from Python
 THREAD = 600_000  # the least work that is worth handing to other threads
 

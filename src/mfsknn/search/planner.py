@@ -2,19 +2,21 @@
 
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from mfsknn.arrays import Array
 from mfsknn.search import costs
-from mfsknn.search.answers import Answer
+from mfsknn.search.answers import Answer, Votes
 from mfsknn.search.estimate import estimate
 from mfsknn.search.floors import NO_FLOORS, block_floors
 from mfsknn.search.layout import TILE, Points
 from mfsknn.search.loop import FEWEST_FOR_A_TILE, Task, search
 from mfsknn.search.members import Members
 from mfsknn.search.rare import NO_RARE_ROWS, most_matches
+from mfsknn.search.repeats import Repeats, repeats_of, spread_votes
 from mfsknn.search.scratch import Needs, scratch_for
 from mfsknn.search.space import Queries, Space
 from mfsknn.search.tree import build_tree
@@ -120,9 +122,24 @@ class Plan:
                 tree = self._only_tree = self._only_tree or self._tree(member)
         else:
             tree = self._tree(member)
-        task = self._search(tree, np.array([member], np.int64), chosen, stop)
+        only, repeats = np.array([member], np.int64), None
+        if isinstance(self.answer, Votes) and self.members.ballots == 1:
+            repeats = repeats_of(self.space, tree, self.members.columns_of(member)[0], self.queries, chosen)
+        if repeats is None:
+            work = self._search(tree, only, chosen, stop).work[0]
+        else:
+            work = self._search_once_each(tree, only, repeats, chosen, stop)
         if not stop[0]:
-            self.space.forest.watch(self.kind, task.work[0])
+            self.space.forest.watch(self.kind, work)
+
+    def _search_once_each(self, tree: Points, only: Array, repeats: Repeats, chosen: Array, stop: Array) -> float:
+        """Returns the work per chosen query."""
+        distinct, plan = repeats.distinct, copy(self)
+        votes = np.zeros((1, len(distinct), len(self.space.class_counts)), np.int64)
+        plan.queries, plan.answer = distinct, Votes(votes)
+        task = plan._search(tree, only, distinct.chosen, stop)
+        spread_votes(votes[0], repeats.places, chosen, cast(Votes, self.answer).votes[0])
+        return float(costs.REPEAT + task.work[0] * len(distinct) / len(chosen))
 
     def _tree(self, member: int) -> Points:
         space, columns = self.space, self.members.columns_of(member)

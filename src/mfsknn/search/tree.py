@@ -53,10 +53,10 @@ def _points(values: Array, labels: Array, columns: Array) -> tuple[Array, Array,
     """
     if len(labels) > _ALWAYS_MERGED:
         sample = _sample(len(labels))
-        if len(_merged(values[sample], labels[sample], columns)[2]) > len(sample) - 8:
+        if len(merge_rows(values[sample], labels[sample], columns)[2]) > len(sample) - 8:
             rows = np.arange(len(labels), dtype=np.uint32)
             return rows, np.ones_like(rows), rows
-    return _merged(values, labels, columns)
+    return merge_rows(values, labels, columns)
 
 
 @lru_cache(4)
@@ -64,7 +64,8 @@ def _sample(rows: int) -> Array:
     return np.unique(seeded(0, int(8 * rows**0.5)) % np.uint64(rows))
 
 
-def _merged(values: Array, labels: Array, columns: Array) -> tuple[Array, Array, Array]:
+def merge_rows(values: Array, labels: Array, columns: Array) -> tuple[Array, Array, Array]:
+    """As `_points`, with every row that is equal in class and `columns` merged."""
     point_of, sizes, examples = (np.empty(len(labels), np.uint32) for _ in range(3))
     hashes, table = np.empty(len(labels), np.uint64), np.zeros(2 << len(labels).bit_length(), np.uint32)
     distinct = _merge(values.view(np.uint64), labels, columns, hashes, table, point_of, sizes, examples)
