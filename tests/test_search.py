@@ -6,7 +6,7 @@ import reference
 from tables import KINDS, PLAIN_KINDS, Table, make_table
 
 from mfsknn.options import METRICS, SCALES
-from mfsknn.search import VOTE, Engine, Members, Space, estimate, forest, planner, repeats
+from mfsknn.search import VOTE, Engine, Members, Space, bytescan, estimate, forest, planner, repeats
 
 ENGINES = [Engine("scan", 1), Engine("tree", 2), Engine("auto", 3)]
 SIZES = [2, 3, 31, 32, 33, 63, 64, 65, 130, 257, 700, 1100]
@@ -160,7 +160,8 @@ def test_the_scans_on_bytes_lose_no_row(seed, metric, monkeypatch):
     codes = random.integers(0, levels, 3000), random.integers(-1, levels + 300, 200)
     train, test = (np.column_stack(parts) for parts in zip((table.train, table.test), codes, strict=True))
     test[random.random(test.shape) < 0.1] = np.nan
-    test[::9, ~np.append(table.categorical, True)] *= 1.5
+    far = (random.random(test.shape) < 0.1) & ~np.append(table.categorical, True)
+    test[far] *= random.choice([1.5, 6, 1000], far.sum())
     table = Table(train, table.labels, test, np.append(table.categorical, True), table.classes)
     space, draws = space_of(table), random.integers(0, 13, (40, [3, 6, 12, 20][seed % 4]))
     queries, members = space.queries(test), Members(draws, separate=True)
@@ -191,3 +192,18 @@ def test_equal_queries_get_the_vote_that_each_would_get_alone(metric, monkeypatc
     by_scan, by_tree = (votes_of(engine, space, queries, Members(draws), metric) for engine in ENGINES[:2])
     assert spread
     np.testing.assert_array_equal(by_tree, by_scan)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_coarse_grid_never_puts_a_missing_value_beyond_a_mismatch(seed, monkeypatch):
+    monkeypatch.setattr(estimate, "_MOST_REMEMBERED", 0)
+    random = np.random.default_rng(seed)
+    # One far row sets the grid's step, near the size of a mismatch; the other rows lie on the grid.
+    step, train = random.uniform(1, 2.5), random.integers(0, 2, (64, 7)) * random.uniform(1.2, 1.89)
+    train[:, 0], train[0, 0] = 0, step * bytescan.TOP
+    test = train[random.integers(1, 64, 500)]
+    train[:, 1:][random.random((64, 6)) < 0.5] = test[:, 1:][random.random((500, 6)) < 0.5] = np.nan
+    table = Table(train, np.arange(64), test, np.zeros(7, bool), 64)
+    space, member = space_of(table, "none"), Members(np.arange(7)[None])
+    by_scan, by_tree = (votes_of(engine, space, space.queries(test), member, "euclidean") for engine in ENGINES[:2])
+    np.testing.assert_array_equal(by_scan, by_tree)

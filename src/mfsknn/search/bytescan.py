@@ -80,16 +80,13 @@ def _rounded_or_missing(
     """As `_rounded`; then 1 where a value is missing, and what each other lacks of a mismatch, in squared steps."""
     weight, middle = scratch.weights[position], np.float32(0.5) * _span(rows, scratch, position)
     lowest, is_missing = rows.extent[0, scratch.sources[position]] * weight, weighted >= MISMATCH
-    line, rounded_error = _rounded(weighted, lowest, per_step, error)
-    middle_line = np.int32(middle * per_step)
+    # Into the column's own range: from beyond it, the middle could be further away than a mismatch.
+    line, rounded_error = _rounded(lesser(weighted, lowest + middle + middle), lowest, per_step, error)
+    middle_line = np.int32(middle * per_step + 0.5)
     line = where(is_missing, middle_line, line)
+    error = where(is_missing, error + np.float32((middle * per_step - middle_line) ** 2), rounded_error)
     lack = np.float32((weight * per_step) ** 2 * (1 - 1e-5)) - as_floats((line - middle_line) * (line - middle_line))
-    return (
-        line,
-        where(is_missing, error, rounded_error),
-        where(is_missing, 1, line & 0),
-        where(is_missing, 0.0, greater(lack, 0.0)),
-    )
+    return line, error, where(is_missing, 1, line & 0), where(is_missing, 0.0, greater(lack, 0.0))
 
 
 @inlined
