@@ -240,6 +240,7 @@ def test_zones_and_short_years(saved, cells, dates):
         ('"a" "b" "y"\n"1" 0.5 7 "p"\n"2" 1.5 8 "q"\n', ["row.names", "a", "b"]),
         ("a\tb\ty\nFiat\t0.5\t7\tp\nVolvo\t1.5\t8\tq\n", ["row.names", "a", "b"]),
         ("# a b y\n0.5 7 p\n1.5 8 q\n", ["a", "b"]),
+        ("#,a,y\n1,0.5,p\n2,1.5,q\n", ["#", "a"]),
         ("a|b|y\n0.5|7|p\n1.5|8|q\n(2 rows)\n", ["a", "b"]),
         ("a,b,y\n0.5,7,p\na,b,y\n1.5,8,q\n", ["a", "b"]),
     ],

@@ -65,7 +65,8 @@ class DelimitedGrid(Grid):
         self.width = usual_width([row for row in rows if len(row) > 1 or len(rows[-1]) == 1])
         if self.width > MAX_COLUMNS:
             raise ValueError(f"{self.name} has {self.width:,} columns; the limit is {MAX_COLUMNS:,}")
-        if rows[0][0] == "#" and {*expected.given_names, *expected.trained_names} & {*rows[0]}:
+        known = {*expected.given_names, *expected.trained_names}
+        if rows[0][0] == "#" and len(rows[0]) == self.width + 1 and known & {*rows[0]}:
             del rows[0][0]  # As numpy.savetxt writes a header, with spaces between cells.
         heading = Heading(rows, self.width, expected, self.conventions.missing)
         after_blank = [at for at in range(1, len(sample)) if sample[at].line > sample[at - 1].line + 1]
