@@ -48,18 +48,26 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-class _PartKeeper(event.Listener):
-    """Kernels share most of their parts, so those are kept too. Setting that up waits for a first compilation."""
+class BeforeCompiling(event.Listener):
+    """For Numba's event "numba:compile", which it raises only after it has looked in the cache."""
+
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._action = action
 
     def on_start(self, _: Any) -> None:
-        while _unkept_parts:
-            _keep_on_disk(_unkept_parts.pop())
+        self._action()
 
     def on_end(self, _: Any) -> None:
         pass
 
 
-event.register("numba:compile", _PartKeeper())
+def _keep_parts() -> None:
+    """Kernels share most of their parts, so those are kept too. Setting that up waits for a first compilation."""
+    while _unkept_parts:
+        _keep_on_disk(_unkept_parts.pop())
+
+
+event.register("numba:compile", BeforeCompiling(_keep_parts))
 
 
 def _keep_on_disk(compiled: Any) -> None:

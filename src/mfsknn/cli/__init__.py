@@ -10,8 +10,9 @@ from difflib import get_close_matches
 from importlib import import_module
 
 from mfsknn import __version__
-from mfsknn.cli.arguments import Parser, UsageError, as_flag
+from mfsknn.cli.arguments import Parser, UsageError
 from mfsknn.cli.commands import COMMANDS, DEFAULT, overview
+from mfsknn.cli.modes import as_flag
 from mfsknn.options import options_spelled
 from mfsknn.words import printable
 

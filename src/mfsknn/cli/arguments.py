@@ -8,25 +8,6 @@ from typing import Any, NoReturn
 from mfsknn.options import SEEDS, fresh_seed
 
 _NEGATIVE = re.compile(r"-\.?\d")
-# The flags that aren't their Python keyword with dashes.
-_FLAGS = {
-    "n_estimators": "-c",
-    "subset_size": "-ss",
-    "n_sizes": "-sscv_spread",
-    "replace": "-swor",
-    "n_neighbors": "-k",
-    "categorical_features": "--categorical",
-    "groups": "--group",
-    "group_column": "--group",
-}
-
-
-def as_flag(keyword: str, value: Any) -> str:
-    """How the library's messages name an option on the command line."""
-    flag = _FLAGS.get(keyword, f"--{keyword.replace('_', '-')}")
-    if value is None or isinstance(value, bool):
-        return flag
-    return f"{flag} {','.join(map(str, value)) if isinstance(value, list) else value}"
 
 
 class UsageError(ValueError):

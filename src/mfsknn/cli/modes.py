@@ -84,6 +84,21 @@ _SETTINGS = {
 }
 _TUNING = ("--cv", "--scoring")
 _CONFLICTS = (("-ss", "-sscv"), ("-ss", "-sscv_spread"), ("-k", "-kcv"))
+# By Python keyword, the flags that aren't that keyword with dashes.
+_FLAGS = {flag.keyword: name for name, flag in _PARAMETERS.items()} | {
+    "replace": "-swor",
+    "categorical_features": "--categorical",
+    "groups": "--group",
+    "group_column": "--group",
+}
+
+
+def as_flag(keyword: str, value: Any) -> str:
+    """How the library's messages name an option on the command line."""
+    flag = _FLAGS.get(keyword, f"--{keyword.replace('_', '-')}")
+    if value is None or isinstance(value, bool):
+        return flag
+    return f"{flag} {','.join(map(str, value)) if isinstance(value, list) else value}"
 
 
 def add_mode_flags(parser: Parser) -> None:

@@ -41,15 +41,12 @@ def running(arguments: Namespace) -> Iterator[dict[str, Any]]:
 def _announcing_compilation() -> Any:
     from numba.core import event
 
+    from mfsknn.compiling import BeforeCompiling
+
     unsaid = Lock()  # taken by the first thread that compiles, and kept
 
-    class Announcer(event.Listener):
-        def on_start(self, _: Any) -> None:
-            if unsaid.acquire(blocking=False):
-                print("Compiling for this processor; later runs of this kind start at once.", file=sys.stderr)
+    def announce() -> None:
+        if unsaid.acquire(blocking=False):
+            print("Compiling for this processor; later runs of this kind start at once.", file=sys.stderr)
 
-        def on_end(self, _: Any) -> None:
-            pass
-
-    # Numba raises this event only after it has looked in the cache.
-    return event.install_listener("numba:compile", Announcer())
+    return event.install_listener("numba:compile", BeforeCompiling(announce))

@@ -21,6 +21,7 @@ from mfsknn.models.settings import Settings
 from mfsknn.options import fresh_seed
 from mfsknn.progress import progress_bar
 from mfsknn.search import TIE
+from mfsknn.words import percent
 
 # Simplest first, which is the order of preference among equal errors.
 CONTENDERS: dict[str, Mode | None] = {
@@ -67,9 +68,9 @@ class Comparison:
             rows.append(
                 [
                     name,
-                    f"{error.mean:.2%}",
-                    " to ".join(f"{end:.2%}" for end in error.interval) if error.interval else "-",
-                    f"{evaluation.confusion.balanced_accuracy:.2%}",
+                    percent(error.mean),
+                    " to ".join(map(percent, error.interval)) if error.interval else "-",
+                    percent(evaluation.confusion.balanced_accuracy),
                     "-" if evaluation.auc is None else f"{evaluation.auc:.3f}",
                     f"{evaluation.seconds:.2f}",
                     "best" if name == self.best else test,

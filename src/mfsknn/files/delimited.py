@@ -165,8 +165,9 @@ class DelimitedGrid(Grid):
         if not texts or len(texts) < len(named) or not all(name in cells.values for name, cells in texts):
             return block
         repeats = np.logical_and.reduce([cells.among({name})[cells.codes] for name, cells in texts])
-        if repeats.any():
-            self._note("left out: repeats of the header")
+        if not repeats.any():
+            return block
+        self._note("left out: repeats of the header")
         return block.only(~repeats)
 
     def _note(self, note: str) -> None:

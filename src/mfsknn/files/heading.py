@@ -9,7 +9,7 @@ from itertools import pairwise
 from mfsknn.files.numbers import is_number
 from mfsknn.files.options import column_key
 from mfsknn.table.dates import is_date
-from mfsknn.table.spelling import NO_NUMBER, is_plain
+from mfsknn.table.spelling import is_gap, is_plain
 
 _MAX_TITLE_ROWS = 100
 # With fewer rows than this, a value that doesn't recur is no surprise.
@@ -68,7 +68,7 @@ class Heading:
         return None, start
 
     def _sort_of(self, cell: str) -> str:
-        if cell in self._missing or cell.lower() in NO_NUMBER:
+        if is_gap(cell, self._missing):
             return "missing"
         return "number" if is_number(cell) or is_date(cell) else "text"
 

@@ -16,7 +16,7 @@ from mfsknn.files.options import AmbiguousValue
 from mfsknn.options import option
 from mfsknn.table.clocks import FORMS, is_clock, may_be_ratios
 from mfsknn.table.dates import DateTexts, is_date
-from mfsknn.table.spelling import NO_NUMBER, canonical_code, is_plain, usual_spelling
+from mfsknn.table.spelling import NO_NUMBER, canonical_code, is_gap, is_plain, usual_spelling
 from mfsknn.words import quote
 
 Values: TypeAlias = np.ndarray | pd.Categorical
@@ -124,7 +124,7 @@ def convert(grid: Grid, block: Block, column: int, kind: str, trained: Feature |
 
 def _gaps(grid: Grid, texts: Texts) -> np.ndarray:
     missing = grid.conventions.missing
-    return np.array([value in missing or (len(value) < 5 and value.lower() in NO_NUMBER) for value in texts.values])
+    return np.array([is_gap(value, missing) for value in texts.values])
 
 
 def _measurements(grid: Grid, block: Block, feature: Feature, trained: Feature | None) -> tuple[Feature, np.ndarray]:

@@ -58,7 +58,7 @@ class Layout:
     def of_features(
         cls, names: Sequence[str] | int, kinds: Sequence[str] | None = None, units: Mapping[int, str] | None = None
     ) -> "Layout":
-        """For a model that was not fitted on a file: its features' names, or their count, and KINDS (numeric)."""
+        """For a model that was not fitted on a file: its features' names or count, KINDS (numeric) and units."""
         titles = tuple(map(str, range(names) if isinstance(names, int) else names))
         kinds = ["numeric"] * len(titles) if kinds is None else kinds
         if len(kinds) != len(titles):

@@ -48,7 +48,7 @@ def _undress(text: str) -> tuple[str, str, str] | None:
     """The sign, the digits with their marks, and the unit."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
-    if len(text) > 400:
+    if len(text) >= 400:
         return None
     text = text.strip("'")
     if negative := _IN_BRACKETS.fullmatch(text) or _MINUS_BEHIND.fullmatch(text):

@@ -14,7 +14,7 @@ from mfsknn.models.settings import Settings, UnsavedSplits
 from mfsknn.models.stream import FEWEST_TO_SETTLE, SETTLES_AT, Stream, is_enough
 from mfsknn.search import Space
 from mfsknn.table.labels import encode_classes, encode_labels
-from mfsknn.table.scaling import Scaling, column_extremes
+from mfsknn.table.scaling import column_extremes
 from mfsknn.table.schema import Schema
 from mfsknn.tuning.scoring import SCORINGS
 from mfsknn.tuning.tuner import Tuner
@@ -36,24 +36,13 @@ def train_model(
     total = len(values)
     known, codes = encode_classes(labels, total, None, classes)
     groups = None if groups is None else encode_labels(groups, total, "groups")[1]
-    register, expired = (
-        Register(np.arange(total), total, row_names(names, total), groups),
-        max(0, total - (settings.window or total)),
-    )
+    register = Register(np.arange(total), total, row_names(names, total), groups)
+    expired = max(0, total - (settings.window or total))
     if expired:
         values, codes, register = values[expired:].copy(), codes[expired:], register.select(np.arange(expired, total))
-        extremes, groups = (
-            column_extremes(values),
-            None if groups is None else np.unique(groups[expired:], return_inverse=True)[1],
-        )
-    space = Space(
-        values,
-        codes,
-        len(known),
-        Scaling.fit(values, schema.categorical, settings.scale, extremes),
-        extremes,
-        settings.threads,
-    )
+        groups = None if groups is None else np.unique(groups[expired:], return_inverse=True)[1]
+        extremes = column_extremes(values)
+    space = Space.fitted(values, codes, len(known), schema.categorical, settings.scale, extremes, settings.threads)
     # Groups and listed splits describe these rows only, so tuning can't be repeated on later ones.
     repeatable = groups is None and (isinstance(settings.cv, str) or not np.iterable(settings.cv))
     stream = None

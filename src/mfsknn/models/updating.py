@@ -77,11 +77,12 @@ def _rebuild(model: Model, arrival: _Arrival, refitting: bool) -> None:
     codes = np.concatenate([np.searchsorted(classes, model.classes)[before.labels], arrival.codes])[staying]
     if _wastes_codes(model, arrival):
         schema = schema.compacted(values, model.fit.voter.learned_codes)
-    scaling = Scaling.fit(values, schema.categorical, settings.scale, column_extremes(values))
+    extremes = column_extremes(values)
+    scaling = Scaling.fit(values, schema.categorical, settings.scale, extremes)
     if not refitting:
         fed = [column for column in model.settling if not np.isnan(arrival.values[:, column]).all()]
         scaling = before.scaling.completed_by(scaling, fed)
-    space = Space(values, codes, len(classes), scaling)
+    space = Space(values, codes, len(classes), scaling, extremes)
     if refitting:
         model.fit = tune(model.mode, settings, model.seed, classes, space, None, provisional=True)
     model.schema = without_lost_categories(schema, model.fit.voter, space.values)

@@ -96,7 +96,7 @@ def _headlines(
     name: str = "Error rate",
 ) -> list[Headline]:
     return [
-        Headline(name, percent(error), [f"95% interval {_span(interval)}", detail]),
+        Headline(name, percent(error), [f"95% interval {' to '.join(map(percent, interval))}", detail]),
         Headline("Majority-class error", percent(majority_error), ["always the commonest training class"]),
         Headline("Balanced accuracy", percent(confusion.balanced_accuracy), ["the mean recall of the classes"]),
     ]
@@ -114,7 +114,3 @@ def _by_class(confusion: Confusion, rows: str) -> list[Plot | Listing]:
             "Each class", "Recall is the share of a class that is found.", ["Class", "Rows", "Wrong", "Recall"], table
         ),
     ]
-
-
-def _span(interval: tuple[float, float] | None) -> str:
-    return "none" if interval is None else " to ".join(map(percent, interval))

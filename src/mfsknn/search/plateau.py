@@ -1,7 +1,7 @@
 """Chebyshev distance puts most rows of many tables at exactly 1: one unequal category does it, or one 0/1 column.
 
 Where no row is further than 1 and only classes matter, the search stops short of that plateau, at a `horizon`, and
-`answers` counts the remaining rows by class. Unequal symbols are then set to differ by 2, which is beyond it.
+`ranking` counts the remaining rows by class. Unequal symbols are then set to differ by 2, which is beyond it.
 """
 
 import numpy as np

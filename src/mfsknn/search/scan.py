@@ -129,9 +129,8 @@ def list_leaves(measure: Measure, leaves: int, scratch: Scratch, lanes: int, ran
         if step > 0:
             # Rounding errors lie mostly across the line between two rows, and within 1.3 steps along it.
             guess = squared(measure.metric, np.sqrt(guess + blur * blur / np.float32(2)) + np.float32(1.3) * step)
-            guess *= np.float32(
-                1.012 if measure.plain + measure.counted < measure.width else 1
-            )  # lacks are rounded down
+            if measure.plain + measure.counted < measure.width:  # what a missing value lacks is rounded down
+                guess *= np.float32(1.012)
         guess = min(widened(measure, guess, scratch.slacks[lane]), scratch.horizons[lane])
         scratch.guesses[lane] = guess
         scratch.ranked[0, lane] = _reach(measure.metric, guess, blur)

@@ -125,10 +125,19 @@ class Space:
         self._refresh()
 
     @classmethod
-    def fitted(cls, values: Array, labels: Array, classes: int, categorical: Array, scale: str) -> "Space":
-        """The rows under a scaling of their own."""
-        extremes = column_extremes(values)
-        return cls(values, labels, classes, Scaling.fit(values, categorical, scale, extremes), extremes)
+    def fitted(
+        cls,
+        values: Array,
+        labels: Array,
+        classes: int,
+        categorical: Array,
+        scale: str,
+        extremes: Array | None = None,
+        threads: int = 1,
+    ) -> "Space":
+        """The rows under a scaling of their own. Their `extremes` may be known already."""
+        extremes = column_extremes(values) if extremes is None else extremes
+        return cls(values, labels, classes, Scaling.fit(values, categorical, scale, extremes), extremes, threads)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Space, (self.values, self.labels, len(self.class_counts), self.scaling)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from decimal import Decimal
 
 MISSING = frozenset({"", "?"})  # in a file, whatever the column
@@ -16,6 +17,11 @@ _USUAL_TRUTHS = {other: truth for truth in TRUTHS for other in (truth.lower(), t
 
 def strip(cell: str) -> str:
     return cell.strip(PADDING)
+
+
+def is_gap(text: str, missing: Collection[str] = MISSING) -> bool:
+    """Whether the text stands for no value among numbers or dates."""
+    return text in missing or (len(text) < 5 and text.lower() in NO_NUMBER)
 
 
 def is_plain(text: str) -> bool:

@@ -13,7 +13,7 @@ from mfsknn.arrays import Array
 from mfsknn.table.cells import Categories, date_seconds
 from mfsknn.table.clocks import clock_seconds, form_of, is_clock, may_be_ratios
 from mfsknn.table.dates import DateTexts, is_date
-from mfsknn.table.spelling import MISSING, NO_NUMBER, TRUTHS, is_plain, strip
+from mfsknn.table.spelling import MISSING, TRUTHS, is_gap, is_plain, strip
 
 _STRAYS = 0.1  # a share of other texts up to this is taken for a mistake
 _FEW_CODES = 10
@@ -24,10 +24,6 @@ class StrayText(ValueError):
     """Its argument is a text that its column can't be read with."""
 
 
-def _is_gap(text: str) -> bool:
-    return text in MISSING or text.lower() in NO_NUMBER
-
-
 def kind_of(column: Categories) -> str:
     """One of "numbers", "dates" and "categories", or the form of a column of times."""
     if column.is_loose and all(strip(text) in MISSING for text in column.texts):
@@ -35,7 +31,7 @@ def kind_of(column: Categories) -> str:
     if not column.is_loose or not any(map(_DIGIT.search, column.texts)):
         return "categories"
     texts, counts = list(map(strip, column.texts)), np.bincount(column.codes + 1)[1:].tolist()
-    present = {place: text for place, text in enumerate(texts) if not _is_gap(text)}
+    present = {place: text for place, text in enumerate(texts) if not is_gap(text)}
 
     def nearly_all(fits: Callable[[str], bool]) -> bool:
         allowed = _STRAYS * sum(counts[place] for place in present)
@@ -67,12 +63,12 @@ def as_numbers(texts: list[str], clock_form: str | None) -> Array:
             raise StrayText(text)
         return seconds
 
-    return np.array([np.nan if _is_gap(text) else number(text) for text in map(strip, texts)], np.float64)
+    return np.array([np.nan if is_gap(text) else number(text) for text in map(strip, texts)], np.float64)
 
 
 def as_dates(texts: list[str]) -> Array:
     """In seconds. Whether the day or the month comes first, and a short year's century, are the user's to say."""
-    texts = ["" if _is_gap(text) else text for text in map(strip, texts)]
+    texts = ["" if is_gap(text) else text for text in map(strip, texts)]
     dates = DateTexts(texts)
     if doubtful := [*dates.day_month_pairs(), *dates.short_years(None)]:
         raise StrayText(min(doubtful))
