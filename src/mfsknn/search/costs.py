@@ -14,7 +14,7 @@ from mfsknn.search.lanes import FUSED_BYTE_PRODUCTS, WIDE_REGISTERS
 from mfsknn.search.layout import EUCLIDEAN, LEAF
 
 _NARROWNESS = 1 if WIDE_REGISTERS else 2
-_BYTE_NARROWNESS = 1 if FUSED_BYTE_PRODUCTS else 4
+_BYTE_NARROWNESS = _NARROWNESS * (1 if FUSED_BYTE_PRODUCTS else 2)
 
 QUERY = 150  # loading a query and recording its answer
 RECALL = 130  # visiting a leaf whose distances are known
@@ -27,7 +27,7 @@ _shared = register_jitable(**INLINED_OPTIONS)
 
 @_shared
 def _mismatches(counted: Any) -> Any:
-    return (1 if FUSED_BYTE_PRODUCTS else 3) * (0.02 * (counted > 0) + 0.055 * ((counted + 3) // 4))
+    return _NARROWNESS * (1 if FUSED_BYTE_PRODUCTS else 1.5) * (0.02 * (counted > 0) + 0.055 * ((counted + 3) // 4))
 
 
 @_shared

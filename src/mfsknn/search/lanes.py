@@ -16,9 +16,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 Vector = Any  # exists only inside compiled code
 
 FEATURES = frozenset((get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(","))
-WIDE_REGISTERS = "+avx512f" in FEATURES
+WIDE_REGISTERS = "+avx512bw" in FEATURES
 BYTE_PRODUCTS = "+avx2" in FEATURES
-FUSED_BYTE_PRODUCTS = "+avx512vnni" in FEATURES
+FUSED_BYTE_PRODUCTS = ("+avx512vnni" if WIDE_REGISTERS else "+avxvnni") in FEATURES
 
 
 class Lanes(types.Type):
@@ -127,18 +127,21 @@ truncated = _operation(
 def _emit_byte_products(builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
     if not BYTE_PRODUCTS:
         return total  # never reached: the search asks for bytes only where the instructions exist
-    count = 16 if FUSED_BYTE_PRODUCTS else 8
+    count = 16 if WIDE_REGISTERS else 8
+    multiply, widen = (
+        ("avx512.pmaddubs.w.512", "avx512.pmaddw.d.512") if WIDE_REGISTERS else ("avx2.pmadd.ub.sw", "avx2.pmadd.wd")
+    )
     words, halves, octets = (ir.VectorType(ir.IntType(size), count * 32 // size) for size in (32, 16, 8))
     parts = []
     for start in range(0, total.type.count, count):
         part, left, right = (_pick(builder, v, v, range(start, start + count)) for v in (total, unsigned, signed))
         left, right = builder.bitcast(left, octets), builder.bitcast(right, octets)
         if FUSED_BYTE_PRODUCTS:
-            parts.append(_call(builder, "llvm.x86.avx512.vpdpbusd.512", words, part, left, right))
+            parts.append(_call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * count}", words, part, left, right))
         else:
-            pairs = _call(builder, "llvm.x86.avx2.pmadd.ub.sw", halves, left, right)
+            pairs = _call(builder, f"llvm.x86.{multiply}", halves, left, right)
             ones = ir.Constant(halves, [1] * halves.count)
-            parts.append(builder.add(part, _call(builder, "llvm.x86.avx2.pmadd.wd", words, pairs, ones)))
+            parts.append(builder.add(part, _call(builder, f"llvm.x86.{widen}", words, pairs, ones)))
     while len(parts) > 1:
         parts = [_pick(builder, a, b, range(2 * a.type.count)) for a, b in zip(parts[::2], parts[1::2], strict=True)]
     return parts[0]
