@@ -24,6 +24,7 @@ from mfsknn.search.lanes import (
     load,
     load_repeated,
     multiply_add,
+    prefetch,
     repeated,
     root,
     smallest,
@@ -31,7 +32,7 @@ from mfsknn.search.lanes import (
     truncated,
     where,
 )
-from mfsknn.search.layout import LEAF, MISMATCH, TILE, Measure, Points, Rows, Scratch
+from mfsknn.search.layout import LEAF, MISMATCH, TILE, Measure, Points, Rows, Scratch, streamed
 from mfsknn.search.mismatches import mismatches
 
 TOP = 255 if FUSED_BYTE_PRODUCTS else 180  # the highest grid line; 2 * 180 * 90 fits 16 bits
@@ -109,14 +110,14 @@ def pack_points(measure: Measure, rows: Rows, points: Points, scratch: Scratch, 
             packed = repeated(0, LEAF)
             for position in range(4 * word, min(4 * word + 4, measure.plain)):
                 weight = scratch.weights[position]
-                weighted = load(points.leaves, (leaf, scratch.places[position], 0), LEAF) * weight
+                weighted = streamed(points.leaves, leaf, scratch.places[position]) * weight
                 line, error = _rounded(weighted, rows.extent[0, scratch.sources[position]] * weight, per_step, error)
                 norm = norm + line * line
                 packed = packed + (((line - MIDDLE) & 255) << 8 * (position & 3))
             store(scratch.words, (leaf, word, 0), packed)
         for word in range(_plain_words(measure), _words(measure)):
             position = measure.plain + word - _plain_words(measure)
-            weighted = load(points.leaves, (leaf, scratch.places[position], 0), LEAF) * scratch.weights[position]
+            weighted = streamed(points.leaves, leaf, scratch.places[position]) * scratch.weights[position]
             line, error, missing, lack = _rounded_or_missing(weighted, rows, scratch, position, per_step, error)
             norm, lack = norm + line * line, 0 - truncated(lack * np.float32(0.5 / TOP))
             store(
@@ -177,6 +178,7 @@ def bound_leaves_by_bytes(
                 i, j, k, m = mismatches(measure, scratch, leaf, lane)
                 a, b, c, d = a - i * half_mismatch, b - j * half_mismatch, c - k * half_mismatch, d - m * half_mismatch
             for word in range(words):
+                prefetch(scratch.words, (leaf + 1, 0, lane * words + 4 * word))  # its words in order, four a turn
                 tile = load(scratch.tile_words, (word, 0), TILE)
                 a = add_byte_products(a, tile, load_repeated(scratch.words, (leaf, word, lane), TILE))
                 b = add_byte_products(b, tile, load_repeated(scratch.words, (leaf, word, lane + 1), TILE))

@@ -161,12 +161,13 @@ def _emit_unequal_bytes(builder: Any, left: Any, right: Any) -> Any:
 unequal_bytes = _operation("unequal_bytes", 2, _emit_unequal_bytes)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, checked: bool = True) -> Any:
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, values[0])
     parts = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
     index = [context.cast(builder, part, given, types.intp) for part, given in parts]
-    return cgutils.get_item_pointer(context, builder, array_type, array, index, boundscheck=context.enable_boundscheck)
+    checked = checked and context.enable_boundscheck
+    return cgutils.get_item_pointer(context, builder, array_type, array, index, boundscheck=checked)
 
 
 @intrinsic(prefer_literal=True)
@@ -191,6 +192,18 @@ def load_repeated(_: Any, array: Any, index: Any, count: Any) -> Any:
         return _as_lanes(context, builder, element, array.dtype, lanes)
 
     return lanes(array, index, count), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching an element's cache line. It is only a hint, so `index` may lie outside the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = builder.bitcast(_address(context, builder, signature, values, checked=False), cgutils.voidptr_t)
+        to_read, into_second_level, as_data = map(ir.IntType(32), (0, 2, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, to_read, into_second_level, as_data)
+
+    return types.none(array, index), emit
 
 
 @intrinsic

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mfsknn.arrays import Array
-from mfsknn.search.lanes import WIDE_REGISTERS
+from mfsknn.compiling import inlined
+from mfsknn.search.lanes import WIDE_REGISTERS, Vector, load, prefetch
 
 EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)  # places in METRICS
 TIE = 1e-9  # relative for distances, absolute for vote shares and scores
@@ -138,6 +139,14 @@ class Query(NamedTuple):
     skip_from: int
     skip_to: int
     horizon: np.float32  # points further than this are of no interest
+
+
+@inlined
+def streamed(leaves: Array, leaf: int, place: int) -> Vector:
+    """A column of a leaf, in a pass over all leaves. The processor can't foresee which columns a member takes."""
+    prefetch(leaves, (leaf + 1, place, 0))
+    prefetch(leaves, (leaf + 1, place, LEAF // 2))
+    return load(leaves, (leaf, place, 0), LEAF)
 
 
 def aligned(shape: tuple[int, ...], dtype: type) -> Array:

@@ -19,7 +19,7 @@ from mfsknn.search.lanes import (
     truncated,
     unequal_bytes,
 )
-from mfsknn.search.layout import FIRST_CODE, LEAF, SYMBOL, TILE, Measure, Points, Scratch
+from mfsknn.search.layout import FIRST_CODE, LEAF, SYMBOL, TILE, Measure, Points, Scratch, streamed
 
 MOST_TIMES = 127  # that a column may be drawn, for its weight to fit a signed byte
 _BEYOND = 255  # stands for any code of a query that is higher than the table's
@@ -48,7 +48,7 @@ def pack_point_symbols(measure: Measure, points: Points, scratch: Scratch) -> No
         for word in range(symbol_words(measure)):
             packed = repeated(0, LEAF)
             for turn in range(4 * word, min(4 * word + 4, measure.counted)):
-                packed = _with_symbols(packed, load(points.leaves, (leaf, scratch.places[first + turn], 0), LEAF), turn)
+                packed = _with_symbols(packed, streamed(points.leaves, leaf, scratch.places[first + turn]), turn)
             store(scratch.symbols, (leaf, word, 0), packed)
 
 

@@ -18,6 +18,7 @@ from mfsknn.search.lanes import (
     load,
     load_repeated,
     lowest_bit,
+    prefetch,
     repeated,
     store,
 )
@@ -62,6 +63,7 @@ def _bound_leaves(metric: int, measure: Measure, points: Points, scratch: Scratc
                 c, d = _of_mismatches(metric, k, scratch), _of_mismatches(metric, m, scratch)
             for position in range(measure.plain):
                 place, weight = scratch.places[position], scratch.weights[position]
+                prefetch(leaves, (leaf + 1, place, lane))
                 tile = load(scratch.tile, (position, 0), TILE)
                 a = combine(metric, a, _gaps(leaves, leaf, place, lane, weight, tile))
                 b = combine(metric, b, _gaps(leaves, leaf, place, lane + 1, weight, tile))
@@ -69,6 +71,7 @@ def _bound_leaves(metric: int, measure: Measure, points: Points, scratch: Scratc
                 d = combine(metric, d, _gaps(leaves, leaf, place, lane + 3, weight, tile))
             for position in range(measure.plain, measure.width - measure.counted):
                 place, weight = scratch.places[position], scratch.weights[position]
+                prefetch(leaves, (leaf + 1, place, lane))
                 tile = load(scratch.tile, (position, 0), TILE)
                 cap = load(scratch.caps, (0,), TILE) * weight
                 a = combine(metric, a, capped(_gaps(leaves, leaf, place, lane, weight, tile), cap))
