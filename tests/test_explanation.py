@@ -111,3 +111,18 @@ def test_blocks_change_nothing_and_too_many_voters_are_refused(monkeypatch):
     monkeypatch.setattr(explanation, "MOST_SHARES", len(whole.neighbours) // 2)
     with pytest.raises(ValueError, match="fewer rows"):
         explain(model, table.test)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [f"{hour}:{5 * hour:02}" for hour in range(12)],
+        ["0:00:00", "9:05:10", "14:21:55.25", "26:00:01"],
+        ["0:07.5", "10:00", "59:30", "1:02:11"],
+    ],
+)
+def test_times_are_shown_as_they_were_written(times):
+    table = pd.DataFrame({"time": [*times, None]})
+    why = explain(train_model(KNN(), Settings(), table, np.arange(len(table)) % 2), table)
+    for shown in (why.queries["time"], why.values["time"]):
+        assert shown.fillna("?").tolist() == [*times, "?"]

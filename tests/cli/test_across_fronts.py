@@ -28,6 +28,7 @@ def test_times_mean_the_same_in_both_fronts(run):
     for model in ("from-python", "from-file"):
         assert load(model).predict(pd.read_csv("one")).tolist() == ["fast"]
         assert run(f"predict {model} one -o - --quiet") == "fast\n"
+        assert run(f"explain {model} one").splitlines()[-1].split() == ["time", "59:00", "59:30"]
 
 
 def test_every_command_leaves_out_the_headers_of_joined_files(run):

@@ -58,3 +58,11 @@ def clock_seconds(text: str, form: str) -> float | None:
         return None
     whole = ((int(clock["days"] or 0) * 24 + hour_of_day(hours, clock["half"])) * 60 + minutes) * 60 + seconds
     return whole + float("0" + (clock["fraction"] or "").replace(",", "."))
+
+
+def clock_text(seconds: float, form: str) -> str:
+    """In the column's form, or a longer one if the time needs that."""
+    minutes, microseconds = divmod(round(abs(seconds) * 1e6), 60_000_000)
+    hours, minutes = divmod(minutes, 60)
+    rest = f":{microseconds / 1e6:09.6f}".rstrip("0").rstrip(".") if microseconds or form != HOURS else ""
+    return "-" * (seconds < 0) + (f"{hours}:{minutes:02}" if hours or form != MINUTES else str(minutes)) + rest

@@ -11,7 +11,7 @@ from mfsknn.arrays import Array
 from mfsknn.options import option
 from mfsknn.table.assembly import Coded, Encoded, assembled
 from mfsknn.table.cells import Categories, Cells, Dates
-from mfsknn.table.clocks import FORMS
+from mfsknn.table.clocks import FORMS, clock_text
 from mfsknn.table.columns import Columns
 from mfsknn.table.respelling import as_the_reader_spells
 from mfsknn.table.texts import StrayText, as_dates, as_numbers, kind_of
@@ -78,13 +78,16 @@ class Schema:
         return columns
 
     def decode(self, values: Array) -> pd.DataFrame:
-        """Encoded training rows with their original values; categories come back as text."""
+        """Encoded training rows with their original values; categories and times come back as text."""
         frame = pd.DataFrame(values, columns=[self.name_of(position) for position in range(self.width)], copy=True)
         for position, vocabulary in self.categories.items():
             codes = np.nan_to_num(values[:, position], nan=-1).astype(np.int64)
             frame.isetitem(position, np.array([*vocabulary.texts, None], object)[codes])
         for position in self.dates:
             frame.isetitem(position, pd.to_datetime((values[:, position] * 1e6).round(), unit="us"))
+        for position, form in self.clocks.items():
+            times = values[:, position].tolist()
+            frame.isetitem(position, [None if np.isnan(time) else clock_text(time, form) for time in times])
         return frame
 
     def without_unused(self, values: Array) -> "Schema":
