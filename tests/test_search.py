@@ -172,6 +172,17 @@ def test_the_scans_on_bytes_lose_no_row(seed, metric, monkeypatch):
     np.testing.assert_allclose(by_scan[:2].mean(axis=0) / VOTE, expected, atol=1e-12)
 
 
+def test_products_of_bytes_do_not_overflow_in_the_corners_of_the_grid(monkeypatch):
+    monkeypatch.setattr(estimate, "_MOST_REMEMBERED", 0)
+    random = np.random.default_rng(0)
+    train, test = (random.beta(0.3, 0.3, (rows, 8)) for rows in (3000, 200))
+    table = Table(train, random.integers(0, 50, 3000), test, np.zeros(8, bool), 50)
+    space, draws = space_of(table), np.arange(8)[None]
+    gaps = reference.differences(train, test, table.categorical, reference.spreads_of(train))
+    votes = votes_of(ENGINES[0], space, space.queries(test), Members(draws), "euclidean")
+    np.testing.assert_allclose(votes[0] / VOTE, reference.ensemble_shares(gaps, table.labels, 50, draws), atol=1e-12)
+
+
 @pytest.mark.parametrize("times", [127, 128, 300])
 def test_a_category_drawn_more_often_than_a_byte_holds(times):
     table = make_table(5, 9000, 70, 4, kinds=("category",))
