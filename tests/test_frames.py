@@ -1,6 +1,7 @@
 """What the columns of frames and arrays count as."""
 
 import datetime
+import io
 
 import numpy as np
 import pandas as pd
@@ -125,3 +126,18 @@ def test_what_cannot_be_a_table_says_why():
 def test_rows_of_question_marks_decide_no_kind():
     model = KNNClassifier().partial_fit([["?"], ["?"]], [0, 1]).partial_fit([["1.5"], ["9.5"]], [0, 1])
     assert model.predict_proba([["1.6"]]).tolist() == [[1, 0]]
+
+
+def test_measurements_with_many_flags_are_refused_but_bands_are_categories():
+    with pytest.raises(ValueError, match=r"holds numbers, but the text '.*\*'"):
+        encoded(pd.DataFrame({"x": [f"{n / 4}{'*' * (n > 40)}" for n in range(60)]}))
+    assert Schema.fit(pd.DataFrame({"x": ["<0.5", "0.5", "1.5", ">2"]}), "auto", 1)[0].categorical[0]
+
+
+@pytest.mark.parametrize("rows", [1, 2, 4])
+def test_codes_that_pandas_took_for_numbers_in_one_batch(rows):
+    codes = ["01", "250.00", "02", "V58"]
+    model = KNNClassifier().fit(pd.DataFrame({"x": codes}), list("abcd"))
+    batches = pd.read_csv(io.StringIO("\n".join(["x", *codes])), chunksize=rows)
+    assert [label for batch in batches for label in model.predict(batch)] == list("abcd")
+    assert model.kneighbors(pd.DataFrame({"x": ["1"]}))[0][0, 0] == 1  # text is taken as it is

@@ -1,5 +1,6 @@
 """What one column of a frame or array holds: numbers, categories or dates."""
 
+from datetime import datetime
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.arrays import Array
-from mfsknn.table.spelling import TRUTHS
+from mfsknn.table.spelling import TRUTHS, usual_spelling
 
 _NUMBERS = {"f", "i", "u", "floating", "integer", "mixed-integer-float", "decimal", "empty"}
 
@@ -30,7 +31,7 @@ def category_text(value: Any) -> str:
     """Categories are compared as text, in which 1, 1.0 and "1" are the same."""
     if isinstance(value, Real) and not isinstance(value, bool) and (isinstance(value, Integral) or value % 1 == 0):
         return str(int(value))  # type: ignore[call-overload]
-    return str(value)
+    return usual_spelling(str(pd.Timestamp(value))) if isinstance(value, datetime | np.datetime64) else str(value)
 
 
 def as_categories(cells: Any) -> Categories:
@@ -43,13 +44,14 @@ def as_categories(cells: Any) -> Categories:
         codes, distinct = pd.factorize(cells)
     except TypeError:  # lists and the like can't be hashed
         codes, distinct = pd.factorize(pd.Series(cells, dtype=object).map(category_text, na_action="ignore"))
-    return Categories(codes, _texts(distinct))
+    return Categories(codes, _texts(distinct), has_numbers=distinct.dtype.kind in "fiu")
 
 
 def _texts(distinct: Any) -> list[str]:
     if distinct.dtype.kind == "f" and distinct.dtype.itemsize == 4:  # 0.1 is the same category in either precision
         distinct = np.asarray(distinct, np.float32).astype(str).astype(np.float64)
-    return [value if type(value) is str else category_text(value) for value in distinct.tolist()]
+    values = distinct if distinct.dtype.kind == "M" else distinct.tolist()  # which makes integers of nanoseconds
+    return [value if type(value) is str else category_text(value) for value in values]
 
 
 def _used_categories(codes: Array, distinct: Any) -> Categories:

@@ -60,9 +60,7 @@ class Schema:
         columns = self._matching(table)
         for position in [at for at in columns.others if blank[at] and at not in self.categories]:
             columns.others[position] = np.full(columns.shape[0], np.nan)
-        return self._fill(
-            columns, {position: columns.categories(position) for position in self.categories}, threads
-        ).values
+        return self._fill(columns, _read_categories(columns, self.categories), threads).values
 
     def extended(self, table: Any, blank: Array) -> tuple["Schema", Array]:
         """Rows to add, and the schema with their new categories. Columns still `blank` take their kind from them."""
@@ -118,7 +116,7 @@ class Schema:
                     categories[position] = Vocabulary()
                 elif kind in FORMS:
                     clocks[position] = kind
-        read = {position: columns.categories(position) for position in categories}
+        read = _read_categories(columns, categories)
         for position, column in read.items():
             categories[position] = categories[position].extended(column.texts)
             if len(categories[position].texts) > MOST_CATEGORIES:
@@ -170,6 +168,14 @@ class Schema:
                 f"Column {self.name_of(position)!r} holds {kind}, but the text {text} can't be taken for one. Convert "
                 f"it{how}, mark it as missing, or fit with the column in {option('categorical_features')}."
             ) from None
+
+
+def _read_categories(columns: Columns, vocabularies: dict[int, Vocabulary]) -> dict[int, Categories]:
+    read = {position: columns.categories(position) for position in vocabularies}
+    for position, column in read.items():
+        if column.has_numbers and not column.is_loose and vocabularies[position].texts:
+            read[position] = column._replace(texts=list(map(vocabularies[position].spelling_of, column.texts)))
+    return read
 
 
 def _declared(features: Any, names: tuple[str, ...] | None, width: int) -> list[int]:

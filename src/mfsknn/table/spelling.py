@@ -12,6 +12,8 @@ PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u202f\u3000\u200b\ufeff"
 EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 
 _PLAIN = re.compile(rf"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){EXPONENT}")
+_FLAGGED = re.compile(r"(?:[<>]=?|[≤≥~≈]) ?-?[0-9]*[.,]?[0-9]+|-?[0-9]*[.,]?[0-9]+ ?[*†‡]+")
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?: 00:00:00(?:\.0+)?|( \d\d:\d\d:\d\d)\.0+)")
 _USUAL_TRUTHS = {other: truth for truth in TRUTHS for other in (truth.lower(), truth.upper())}
 
 
@@ -29,8 +31,15 @@ def is_plain(text: str) -> bool:
     return _PLAIN.fullmatch(text) is not None
 
 
+def is_flagged(text: str) -> bool:
+    """Whether the text is a measurement with a mark, as a laboratory's <0.1 and 9.6* are."""
+    return _FLAGGED.fullmatch(text) is not None
+
+
 def usual_spelling(text: str) -> str:
-    """Truth values as Python writes them, and accents composed."""
+    """Truth values as Python writes them, dates without a time of zeros, and accents composed."""
+    if text.endswith("00") and (moment := _MOMENT.fullmatch(text)):
+        return moment.expand(r"\1\2")
     return _USUAL_TRUTHS.get(text) or unicodedata.normalize("NFC", text)
 
 

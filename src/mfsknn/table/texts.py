@@ -13,7 +13,7 @@ from mfsknn.arrays import Array
 from mfsknn.table.cells import Categories, date_seconds
 from mfsknn.table.clocks import clock_seconds, form_of, is_clock, may_be_ratios
 from mfsknn.table.dates import DateTexts, is_date
-from mfsknn.table.spelling import MISSING, TRUTHS, is_gap, is_plain, strip
+from mfsknn.table.spelling import MISSING, TRUTHS, is_flagged, is_gap, is_plain, strip
 
 _STRAYS = 0.1  # a share of other texts up to this is taken for a mistake
 _FEW_CODES = 10
@@ -41,8 +41,8 @@ def kind_of(column: Categories) -> str:
                 return False
         return True
 
-    if nearly_all(is_plain):
-        numbers = list(filter(is_plain, present.values()))
+    numbers = list(filter(is_plain, present.values()))
+    if nearly_all(lambda text: is_plain(text) or (len(numbers) > _FEW_CODES and is_flagged(text))):
         if column.has_numbers or any(float(text) % 1 for text in numbers):
             return "numbers"
         # Whole numbers are text on purpose, unless another text explains it.

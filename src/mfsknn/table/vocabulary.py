@@ -35,6 +35,20 @@ class Vocabulary:
     def _codes(self) -> dict[str | None, int]:
         return {text: code for code, text in enumerate(self.texts)}
 
+    @cached_property
+    def _texts_by_value(self) -> dict[str, list[str]]:
+        """Of the numbers that may have a shorter spelling."""
+        texts: dict[str, list[str]] = {}
+        for text in self.known:
+            if not (text.isdecimal() and text[0] != "0") and is_plain(text):
+                texts.setdefault(canonical_code(text), []).append(text)
+        return texts
+
+    def spelling_of(self, number: str) -> str:
+        """A number stands for the only category with its value: a batch of codes such as 01 may have lost its zeros."""
+        texts = [] if number in self._codes else self._texts_by_value.get(canonical_code(number), [])
+        return texts[0] if len(texts) == 1 else number
+
     def codes_of(self, texts: list[str]) -> list[int]:
         codes = self._codes
         if codes and codes.keys() <= {*TRUTHS, None}:
