@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pytest
 
 from mfsknn import KNNClassifier, load, read_table
 from mfsknn.cli import main
@@ -42,3 +44,18 @@ def test_every_command_leaves_out_the_headers_of_joined_files(run):
     assert Path("joined-folds/test.0").read_text() == Path("clean-folds/test.0").read_text()
     run("fit clean y -knn --model model")
     assert run.json("update model --add joined")["new_classes"] == []
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+@pytest.mark.parametrize("last", ["2024-03-01", "2024-03-01 09:30"])
+def test_dates_as_categories_match_however_they_are_saved(run, unit, last):
+    frame = pd.DataFrame({"wave": np.array(["2024-01-01", "2024-02-01", last], f"datetime64[{unit}]")})
+    model = KNNClassifier(categorical_features="all").fit(frame, list("abc"))
+    model.save("model")
+    frame.to_csv("text", index=False)
+    frame.to_parquet("parquet")
+    frame.to_excel("book.xlsx", index=False)
+    for name in ("text", "parquet", "book.xlsx"):
+        assert run(f"predict model {name} -o - --quiet") == "a\nb\nc\n"
+    for same in (frame.astype("category"), frame.astype(object), frame.astype("datetime64[us]")):
+        assert model.predict(same).tolist() == list("abc")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mfsknn.files import delimited, read_table, source
@@ -76,6 +77,7 @@ def test_header_on_request_and_unique_names(saved):
         pytest.param("x;y\n" + "1;a\n" * 1500 + "1.250;b\n", "line 1502.*decimal[=)]", id="late point"),
         ("x;y\n1,234;a\n950;b\n", "line 2.*'1,234'.*decimal[=)]"),
         ("x;y\n1,5;a\n2,5;b\n3.5;b\n", "line 4.*'3.5'.*decimal[=)]"),
+        ('m,x,y\n1,950,a\n"1,2","1,250",b\n3,"2,400",a\n', "line 3, column 0.*'1,2'.*decimal.*categorical"),
         ("x,y\n01/01/2024,a\n01/02/2024,b\n", "line 3.*date_order='dmy'"),
         ("x,y\n13/02/2024,a\n02/13/2024,b\n", "line 3.*not a possible date"),
         ("x,y\n2024-02-01,a\n2024-02-30,b\n", "line 3.*not a possible date"),
@@ -256,6 +258,7 @@ def test_what_programs_put_around_a_table(saved, text, names):
     [
         ("who,use,buy", "who,use,buy", 20),
         ("Respondent ID,use,buy", ",often,Response", 20),
+        ("who,use,buy", "Open-Ended Response,Response,Response", 20),
         ("who,use,buy", "x,rare,odd", 21),
     ],
 )
@@ -275,6 +278,67 @@ def test_ids_are_found_despite_a_repeated_row(saved):
     assert list(read_table(path, -1).X) == ["income", "weight", "pipe ID mm", "barcode_reads", "year", "noise"]
 
 
-def test_numbered_patients_suggest_groups(saved):
-    table = read_table(saved(table_text([row % 40 for row in range(200)], names=["patient_id"])), -1)
+@pytest.mark.parametrize("name", ["patient_id", "subject"])
+def test_numbered_patients_suggest_groups(saved, name):
+    table = read_table(saved(table_text([row % 40 for row in range(200)], names=[name])), -1)
     assert "group_column=0" in table.notes[0]
+
+
+@pytest.mark.parametrize("other", [[1250, 950, 2400], [30.5, 1.25, 2.4]])
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["1,2", "1", "2"],
+        ["1,3", "2,4,5", "12"],
+        ["3,1", "5,2,4", "7,2"],
+        ["192.168.100.101", "192.168.100.102", "172.217.169.110"],
+    ],
+)
+def test_codes_with_marks_leave_the_numbers_beside_them_alone(saved, codes, other):
+    lines = [f'"{code}","{number:,}",a\n' for code, number in zip(codes, other, strict=True)]
+    training = read_table(saved("code,x,y\n" + "".join(lines)), "y")
+    alone = [read_table(saved("code,x,y\n" + line), like=training.layout).X for line in lines]
+    assert training.X.to_dict("list") == pd.concat(alone).to_dict("list") == {"code": codes, "x": other}
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ('x,y\n1,a\n"1,5",b\n"2,75",a\n', [1, 1.5, 2.75]),
+        ('x,z,y\n1,"7,1",a\n"1,2",3,b\n2,4,a\n', [1, 1.2, 2]),
+        ("x;y\n2;a\n1,2;b\n", [2, 1.2]),
+        ("x\ty\n2\ta\n1,2\tb\n1,7\ta\n", [2, 1.2, 1.7]),
+        ("x;z;y\n1,234;1,2;a\n", [1.234]),
+        ("x;y\n1.200.100.000;a\n", [1_200_100_000]),
+    ],
+)
+def test_numbers_that_look_like_such_codes(saved, text, values):
+    assert list(read_table(saved(text), "y").X["x"]) == values
+
+
+@pytest.mark.parametrize("flag", ["{}*", "<{}", "≥ {}"])
+def test_measurements_with_many_flags_are_refused(saved, flag):
+    path = saved(table_text([flag.format(n / 4) if n % 4 == 3 else n / 4 for n in list(range(60)) * 2]))
+    with pytest.raises(ValueError, match=r"line 4.*0\.75.* in a column of numbers"):
+        read_table(path, -1)
+
+
+@pytest.mark.parametrize("name", ["", "index", "Unnamed: 0"])
+def test_the_index_of_joined_frames_is_an_id(saved, name):
+    assert list(read_table(saved(table_text([*range(30), *range(90)], names=[name])), -1).X) == ["noise"]
+    assert len(read_table(saved(table_text([*range(6)] * 20, names=[name])), -1).X.columns) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "is_id"), [("Order #", True), ("respondent", True), ("# sold", False), ("cases", False)]
+)
+def test_names_of_ids(saved, name, is_id):
+    table = read_table(saved(table_text(range(1000, 5000, 100), names=[name])), -1)
+    assert list(table.X) == [name] * (not is_id) + ["noise"]
+
+
+@pytest.mark.parametrize("header", ["age,# of kids", "age,of kids"])
+def test_a_hash_before_the_first_name_stays_and_is_not_needed(saved, header):
+    training = read_table(saved("# of kids,age,y\n1,30,a\n2,40,b\n"), "y")
+    table = read_table(saved(f"{header}\n50,3\n"), like=training.layout)
+    assert table.X.to_dict("list") == {"# of kids": [3], "age": [50]}

@@ -154,3 +154,18 @@ def test_parquet_durations_are_seconds(tmp_path, unit):
     waits = pd.to_timedelta([90, None, 7200], "s").as_unit(unit)
     pd.DataFrame({"wait": waits, "k": list("aba")}).to_parquet(tmp_path / "waits")
     np.testing.assert_array_equal(read_table(tmp_path / "waits", "k").X["wait"], [90, np.nan, 7200])
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [("x,z\n1,1\n,\n9,9\n,\n", 3), ("x,z\n,\n1,1\n9,9\n", 2), (",\nx,z\n1,1\n\n9,9\n", None)],
+)
+def test_a_row_of_empty_cells_is_left_out_with_a_note(saved, text, line):
+    table = read_table(saved(text), like=read_table(saved("x,z,k\n1,2,a\n"), "k").layout)
+    assert table.rows == 2
+    assert [f"first at line {line};" in note for note in table.notes] == [True] * bool(line)
+
+
+def test_a_lone_code_with_a_decimal_comma(saved):
+    training = read_table(saved("dose;x;k\n1,5;7,1;a\n2;3;b\n"), "k", categorical="dose")
+    assert read_table(saved("dose;x\n1,5;3\n"), like=training.layout).X["dose"][0] == training.X["dose"][0]

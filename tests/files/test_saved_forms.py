@@ -115,6 +115,25 @@ def test_workbook(saved, tmp_path):
         read_table(path, -1, sheet="more")
 
 
+def test_a_merged_cell_holds_for_each_row_beside_it(tmp_path):
+    frame = pd.DataFrame({"y": list("aaabb"), "store": [1.0, 1, 2, 2, 2], "x": [0.5, 1, 2, 3, 4]})
+    with pd.ExcelWriter(tmp_path / "book.xlsx", engine="openpyxl") as writer:
+        frame.set_index(["y", "store"]).to_excel(writer, startrow=1, startcol=2)
+        sheet = writer.sheets["Sheet1"]
+        for cells in ("A1:A9", "E7:E8", "H20:H30"):  # Before the table, below it and beyond it.
+            sheet.merge_cells(cells)
+    table = read_table(tmp_path / "book.xlsx", "y")
+    assert table.X.assign(y=table.y).to_dict("list") == frame.to_dict("list")
+
+
+def test_a_workbooks_numbers_never_take_their_mark_from_a_text(tmp_path):
+    path = tmp_path / "book.xlsx"
+    pd.DataFrame({"x": [1.015, 1.021, "1,02", 1.008], "y": list("abab")}).to_excel(path, index=False)
+    with pytest.raises(ValueError, match=r"line 4.*'1,02'.*decimal"):
+        read_table(path, "y")
+    assert list(read_table(path, "y", decimal=",").X["x"]) == [1.015, 1.021, 1.02, 1.008]
+
+
 def test_a_distant_cell_is_refused_only_if_it_has_a_value_and_its_sheet_is_read(tmp_path):
     path = tmp_path / "book.xlsx"
     with pd.ExcelWriter(path, engine="openpyxl") as writer:

@@ -24,6 +24,7 @@ MAX_COLUMNS = 250_000
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES = 1000, 400_000, 25
 _CHUNK_CHARACTERS = 32 << 20
 _ROW_NAMES = "row.names"
+_HOLLOW = "left out: rows whose cells are all empty"
 _ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")  # As SQL clients end their output.
 _TOTAL = re.compile(r"(grand )?(totals?|sum)( ?:)?", re.IGNORECASE)
 
@@ -31,7 +32,7 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum)( ?:)?", re.IGNORECASE)
 class DelimitedGrid(Grid):
     def __init__(self, name: str, stream: IO[bytes], encoding: str, options: Options, expected: Expected) -> None:
         super().__init__(name, options)
-        self._stream, self._encoding = stream, encoding
+        self._stream, self._encoding, self._follows = stream, encoding, expected.trained
         skipped = options.skip_rows or 0
         lines = _take(islice(self._lines(), skipped, None), _SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES)
         announced = re.fullmatch(r'"?sep=([\t !#-~])"?\s*', lines[0]) if lines else None
@@ -42,10 +43,13 @@ class DelimitedGrid(Grid):
             or (announced[1] if announced else None)
             or choose_separator(_take(iter(lines), 200, 50_000, 5))
         )
-        sample = list(records(lines, self.separator, skipped + 1))
+        hollow: list[int] = []
+        sample = list(records(lines, self.separator, skipped + 1, hollow))
         if not sample:
             raise ValueError(f"{name} is empty" + (f" after line {skipped}" if skipped else ""))
         self._find_table(sample, options, expected)
+        above = max((record.line for record in sample if record.line < self._first_line), default=0)
+        self._note_hollow([line for line in hollow if above < line < self._first_line])
 
     def _lines(self) -> Iterator[str]:
         self._stream.seek(0)
@@ -81,7 +85,6 @@ class DelimitedGrid(Grid):
             if len(rows[header]) < used or filled_width(rows[header]) > self.width:
                 raise self._ragged(sample[header])
             self.header = (rows[header] + [""] * self.width)[: self.width]
-            self.header[0] = self.header[0].removeprefix("# ")  # As numpy.savetxt writes it.
             used = max(used, filled_width(self.header))
         self.spare = self.width - used
         if start == len(sample):
@@ -170,20 +173,27 @@ class DelimitedGrid(Grid):
         self._note("left out: repeats of the header")
         return block.only(~repeats)
 
+    def _note_hollow(self, lines: list[int]) -> None:
+        """A spreadsheet's blank row is also pandas' row of missing values, so predictions may not line up."""
+        if lines and self._follows and not any(note.startswith(_HOLLOW) for note in self.notes):
+            self._note(f"{_HOLLOW}, first at line {lines[0]}; write ? in a cell to keep such a row")
+
     def _note(self, note: str) -> None:
         """The rows may be read more than once."""
         self.notes += [note] * (note not in self.notes)
 
     def _block(self, content: memoryview, first_line: int, as_text: Collection[int]) -> Block:
-        def numbered() -> Iterator[Record]:
-            return records(lines_of(str(content, "utf_8")), self.separator, first_line)
+        def numbered(hollow: list[int] | None = None) -> Iterator[Record]:
+            return records(lines_of(str(content, "utf_8")), self.separator, first_line, hollow)
 
         def locate(row: int) -> str:
             return f"line {next(islice(numbered(), row, None)).line}"
 
         columns = self._parser.parse(content, self.separator, as_text, check=True)
         if columns is None:
-            tidy = self._tidy(numbered())
+            hollow: list[int] = []
+            tidy = self._tidy(numbered(hollow))
+            self._note_hollow(hollow)
             if not tidy:
                 return Block([], 0, locate)
             columns = self._parser.parse(memoryview(tidy), "\t", as_text, check=False)

@@ -36,10 +36,9 @@ def _grid(name: str, stream: IO[bytes], options: Options, expected: Expected) ->
     if start == b"PAR1\x15":
         return ParquetGrid(name, stream, options)
     if start.startswith(_WORKBOOKS):
-        text = io.BytesIO(sheet_as_text(name, bytes(read_whole(stream, name)), options))
-        grid = DelimitedGrid(name, text, "utf_8", replace(options, separator="\t"), expected)
-        grid.conventions.usual_decimal = "."
-        return grid
+        text, decimal = sheet_as_text(name, bytes(read_whole(stream, name)), options)
+        options = replace(options, separator="\t", decimal=decimal)
+        return DelimitedGrid(name, io.BytesIO(text), "utf_8", options, replace(expected, is_workbook=True))
     encoding = encoding_of(stream, name)
     opening = read_start(stream, 1 << 20).decode(encoding, errors="ignore")
     if _JSON_START.match(opening):

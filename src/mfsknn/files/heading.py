@@ -16,6 +16,7 @@ _MAX_TITLE_ROWS = 100
 _ENOUGH_ROWS = 20
 # The first and last columns of a very wide table are evidence enough.
 _EDGE_COLUMNS = 200
+_ANSWERS = frozenset({"Response", "Open-Ended Response"})
 Row = list[str]
 
 
@@ -29,6 +30,7 @@ class Expected:
     trained_numbers: bool = False
     trained_separator: str | None = None
     trained_decimal: str | None = None
+    is_workbook: bool = False
 
 
 def filled_width(row: Row) -> int:
@@ -143,6 +145,13 @@ class Heading:
             return True
         return not (profile.recurring or profile.gaps)
 
+    def _names_answers(self, place: int) -> bool:
+        """SurveyMonkey has a second row, which names each question's answers."""
+        above, row, *below = self._rows[place - 1 :]
+        if column_key(above[0]) == "respondentid" and not row[0]:
+            return True
+        return sum(cell in _ANSWERS for cell in row) > 1 and all(map(_ANSWERS.isdisjoint, below))
+
     def _best_header(self, top: int) -> tuple[int, int]:
         """Of several rows of words, as with group names above and units below, the one that names the columns."""
         end = top + 1
@@ -150,8 +159,7 @@ class Heading:
             profile = self._profile(end)
             # One text among numbers may be a damaged row of data, which must be refused rather than dropped.
             words = profile.above_numbers > 1 or self._names_known(self._rows[end])
-            # SurveyMonkey has a second row, which names each question's answers.
-            is_survey = column_key(self._rows[top][0]) == "respondentid" and not self._rows[end][0]
+            is_survey = end == top + 1 and self._names_answers(end)
             if profile.numbers or not (is_survey or (words and not profile.recurring)):
                 break
             end += 1

@@ -10,18 +10,28 @@ from mfsknn.files.grid import Texts
 FEWEST_ROWS = 20
 _NEARLY_ALL = 0.95  # A few rows may be there twice.
 _ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier"})
+_UNITS = (
+    "row|case|record|sample|accession|patient|subject|participant|respondent|person|student|customer|client|member"
+    "|employee|user"
+)
+_FRAME_INDEX = re.compile(r"|index|Unnamed: 0")
 # These name an id only on their own: a price index is a feature.
 _ID_NAMES = re.compile(
-    r"((row|case|record|serial|sample|patient|customer|cust|client|member|employee|emp|student|person|account|order"
-    r"|invoice|transaction|subject|ticket|item|product|user|code) ?)+(id|no|nr|num|number)"
-    r"|(patient )?mrn|ssn|seqn|barcode|no|nr|pk|key|index|idx|row|row ?names?|unnamed( 0)?"
+    rf"(({_UNITS}|serial|cust|emp|account|order|invoice|transaction|ticket|item|product|code) ?)+(id|no|nr|num|number)"
+    rf"|{_UNITS}"
+    r"|(patient )?mrn|ssn|seqn|barcode|no|nr|pk|key|index|idx|row ?names?|unnamed( 0)?"
 )
 
 
 def has_id_name(name: str) -> bool:
-    words = re.findall(r"[a-z]+|[0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    words = re.findall(r"[a-z]+|[0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("#", " no"))
     telling = [*words[:1], *words[-1:]] if " " in name or not name.isupper() else words  # as in SK_ID_CURR
-    return name == "#" or not _ID_WORDS.isdisjoint(telling) or bool(_ID_NAMES.fullmatch(" ".join(words)))
+    return not _ID_WORDS.isdisjoint(telling) or bool(_ID_NAMES.fullmatch(" ".join(words)))
+
+
+def is_frame_index(name: str, values: np.ndarray) -> bool:
+    """Of a first column: row numbers as pandas or R saves them. They start again where frames were joined."""
+    return bool(_FRAME_INDEX.fullmatch(name)) and not (values % 1).any() and len(np.unique(values)) >= FEWEST_ROWS
 
 
 def is_number_id(values: np.ndarray, is_named: bool) -> bool:

@@ -9,6 +9,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 import pandas as pd
 
+from mfsknn.files.codes import are_codes
 from mfsknn.files.grid import Block, Grid, Texts
 from mfsknn.files.layout import Feature
 from mfsknn.files.numbers import is_number, parse_numbers
@@ -16,7 +17,7 @@ from mfsknn.files.options import AmbiguousValue
 from mfsknn.options import option
 from mfsknn.table.clocks import FORMS, is_clock, may_be_ratios
 from mfsknn.table.dates import DateTexts, is_date
-from mfsknn.table.spelling import NO_NUMBER, canonical_code, is_gap, is_plain, usual_spelling
+from mfsknn.table.spelling import NO_NUMBER, canonical_code, is_flagged, is_gap, is_plain, usual_spelling
 from mfsknn.words import quote
 
 Values: TypeAlias = np.ndarray | pd.Categorical
@@ -59,16 +60,19 @@ def decide_kind(grid: Grid, block: Block, column: int, declared: str | None) -> 
         if np.isnan(cells[0]) and np.isnan(cells).all():
             return None
         return "date" if cells.dtype.kind == "M" else "numeric"
+    decimal = grid.conventions.decimal or ("," if grid.separator == ";" else ".")
     if declared == "categorical":
         values = [value for value in cells.values if value not in grid.conventions.missing]
         numbers = [value for value in values if value.lower() not in NO_NUMBER]
-        coded = numbers and all(is_plain(canonical_code(value, grid.conventions.decimal)) for value in numbers)
+        coded = numbers and all(is_plain(canonical_code(value, decimal)) for value in numbers)
         return "coded" if coded else "categorical" if values else None
     present = np.flatnonzero(~_gaps(grid, cells))
     if not len(present):
         return None
     present = present[:: max(1, len(present) // _PROBE)]
     probe = [cells.values[place] for place in present]
+    if declared is None and are_codes(probe, decimal == ","):
+        return "categorical"
     dates, numbers_found = (np.array([test(value) for value in probe]) for test in (is_date, is_number))
     kind, fitting = ("date", dates) if dates.sum() > numbers_found.sum() else ("numeric", numbers_found)
     if declared == "numeric" or (fitting.any() and _is_measured(probe, fitting, cells.counts[present])):
@@ -89,6 +93,7 @@ def _is_measured(values: list[str], fitting: np.ndarray, counts: np.ndarray) -> 
     if numbers > 1 and all(fits or _PLACEHOLDER.fullmatch(value) for value, fits in zip(values, fitting, strict=True)):
         return True
     if numbers > 10:
+        share += counts[list(map(is_flagged, values))].sum() / counts.sum()
         return bool(share >= 0.9 or (texts <= 5 and numbers > 4 * texts))
     # Few values, as in 2, 3, 4, "5more": the texts are strays only if they are rare, or the numbers have fractions.
     fractions = any("." in canonical_code(value, ",") for value, fits in zip(values, fitting, strict=True) if fits)
@@ -169,7 +174,7 @@ def _stray(grid: Grid, value: str, feature: Feature, row: int, in_training: bool
 
 def categories(grid: Grid, texts: Texts, coded: bool) -> pd.Categorical:
     """With one spelling for each value, whichever program saved it, and the categories in sorted order."""
-    missing, decimal = grid.conventions.missing, grid.conventions.decimal
+    missing, decimal = grid.conventions.missing, grid.conventions.decimal or ","
 
     def spelled(value: str) -> str:
         if value in missing or (coded and value.lower() in NO_NUMBER):

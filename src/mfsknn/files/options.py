@@ -14,8 +14,8 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 
 
 def column_key(name: str) -> str:
-    """What two spellings of one column name have in common."""
-    return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    """What two spellings of one column name have in common. `numpy.savetxt` starts a header with "# "."""
+    return re.sub(r"^# |[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 @dataclass

@@ -5,12 +5,13 @@ import os
 import re
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mfsknn.files.codes import may_be_codes
 from mfsknn.files.grid import Cells, Texts
 from mfsknn.files.heading import Expected
 from mfsknn.files.numbers import decimal_evidence, is_number
@@ -21,6 +22,7 @@ _COMMON_GAPS = frozenset({"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "No
 _LINE_END = re.compile(rb"\n")
 _PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 8 << 20, 8 << 10
 _MOST_THREADS = 4
+_TELLING_COLUMNS = 400
 # From version 3.1 pandas rounds correctly by itself, and deprecates the option.
 _EXACT = {} if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1) else {"float_precision": "round_trip"}
 
@@ -34,28 +36,37 @@ class Parser:
         self._width, self._conventions = width, conventions
         self._types: dict[int, Any] = {}
         self._gaps = set(conventions.missing)
-        evidence: list[str] = []
+        self._marked: dict[int, list[str]] = {}  # By column that may hold numbers, some cells with a point or comma.
         for column, cells in enumerate(zip(*sample, strict=True)):
             distinct = set(cells) - self._gaps
             odd = [] if _all_floats(distinct) else [cell for cell in distinct if not is_number(cell)]
             self._gaps.update(cell for cell in odd if cell.lower() in NO_NUMBER)
-            if len(odd) < len(distinct) / 2 and len(evidence) < 10_000:
-                evidence.extend(islice((cell for cell in cells if "." in cell or "," in cell), 50))
+            if len(odd) < len(distinct) / 2 and len(self._marked) < _TELLING_COLUMNS:
+                marked = list(islice((cell for cell in cells if "." in cell or "," in cell), 50))
+                self._marked |= {column: marked} if marked else {}
             if not self._gaps.issuperset(odd):
                 self._types[column] = "category" if 2 * len(distinct) < len(cells) else object
         if width < 1000:  # The parser prepares these anew for each column.
             self._gaps |= _COMMON_GAPS
-        mark, doubtful = decimal_evidence(evidence)
-        conventions.decimal = conventions.decimal or mark
-        conventions.usual_decimal = _usual_decimal(separator, doubtful or "", expected)
+        self._separator, self._expected = separator, expected
+
+    def _settle_decimal(self, as_text: Collection[int]) -> None:
+        """By the first rows of the columns that are wanted as numbers. Later rows may still do it."""
+        conventions, columns = self._conventions, [cells for at, cells in self._marked.items() if at not in as_text]
+        telling = [cells for cells in columns if not may_be_codes(cells)]
+        conventions.decimal, doubtful = decimal_evidence(chain(*telling))
+        conventions.usual_decimal = _usual_decimal(self._separator, doubtful or "", self._expected)
         if conventions.decimal is None and doubtful:
-            if conventions.usual_decimal and "," not in doubtful:
+            # Doubtful commas wait for a cell that shows the mark, unless codes could pose as one.
+            if conventions.usual_decimal and ("," not in doubtful or len(telling) < len(columns)):
                 conventions.decimal = conventions.usual_decimal
             else:
-                self._types = dict.fromkeys(range(width), object)
+                self._types = dict.fromkeys(range(self._width), object)
 
     def parse(self, content: memoryview, separator: str, as_text: Collection[int], check: bool) -> list[Cells] | None:
         """The columns, or None if the rows aren't even. Unless they are known to be, ask for the `check`."""
+        if self._conventions.decimal is None:
+            self._settle_decimal(as_text)
         size = max(_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN * self._width)
         ends = (_LINE_END.search(content, start) for start in range(size, len(content) - size // 2, size))
         cuts = sorted({0, len(content), *(end.end() for end in ends if end)})
@@ -125,6 +136,8 @@ class Parser:
 
 def _usual_decimal(separator: str, doubtful: str, expected: Expected) -> str | None:
     """The mark to assume where no cell shows it. `doubtful` is a cell such as 1,234, if the first rows have one."""
+    if expected.is_workbook:
+        return "."
     trained = expected.trained_decimal
     if trained and (separator == expected.trained_separator or (trained == "," and "," in doubtful)):
         return trained

@@ -42,14 +42,18 @@ def _single_spaced(line: str) -> str:
     return _OUTSIDE_QUOTES.sub(lambda match: match[1] or " ", line).strip(" \r\n") + "\n"
 
 
-def records(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Record]:
-    """The records that hold anything, with their cells stripped."""
+def records(
+    lines: Iterable[str], separator: str, first_line: int = 1, hollow: list[int] | None = None
+) -> Iterator[Record]:
+    """The records that hold anything, with their cells stripped. `hollow` gets the lines of those with empty cells."""
     reader = split(lines, separator)
     line = first_line
     for raw in reader:
         cells = list(map(strip, raw))
         if any(cells):
             yield Record(line, cells)
+        elif cells and hollow is not None:
+            hollow.append(line)
         line = first_line + reader.line_num  # type: ignore[attr-defined]
 
 
@@ -62,6 +66,8 @@ def choose_separator(lines: list[str]) -> str:
     """The separator that gives rows of one width and leaves the fewest cells that look unsplit."""
     lines = [line for line in lines if not line.startswith("#")] or lines
     present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    if present == [" "] and all(is_date(strip(line)) for line in lines[1:] or lines if " " in strip(line)):
+        return ","  # One column of dates with their times.
     scores = {mark: _fit([record.cells for record in records(lines, mark)], mark) for mark in present}
     best = max(scores, key=scores.__getitem__, default=",")
     return best if scores.get(best) else ","

@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mfsknn.files.grid import Block, Grid, Texts
-from mfsknn.files.identifiers import FEWEST_ROWS, gives_class_away, has_id_name, is_number_id, is_text_id
+from mfsknn.files.identifiers import (
+    FEWEST_ROWS,
+    gives_class_away,
+    has_id_name,
+    is_frame_index,
+    is_number_id,
+    is_text_id,
+)
 from mfsknn.files.kinds import Values, categories, convert, decide_kind, for_each_column
 from mfsknn.files.labels import look_alikes, training_labels
 from mfsknn.files.layout import Feature, Layout
@@ -164,7 +171,7 @@ def _features(
     ids |= {
         column
         for column, (feature, values) in features.items()
-        if column in suspects and feature.kind == "numeric" and is_number_id(values, _has_id_name(grid, column))
+        if column in suspects and feature.kind == "numeric" and _are_ids(grid, column, values)
     }
     if len(ids) == len(filled):
         raise ValueError(
@@ -173,6 +180,12 @@ def _features(
         )
     reasons |= dict.fromkeys(ids, "looks like an id")
     return {column: converted for column, converted in features.items() if column not in ids}
+
+
+def _are_ids(grid: Grid, column: int, numbers: np.ndarray) -> bool:
+    if column == 0 and grid.header and is_frame_index(grid.header[0], numbers):
+        return True
+    return is_number_id(numbers, _has_id_name(grid, column))
 
 
 def _has_id_name(grid: Grid, column: int) -> bool:

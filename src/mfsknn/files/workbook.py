@@ -5,6 +5,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -14,15 +15,17 @@ from mfsknn.files.source import check_expansion
 from mfsknn.options import option
 from mfsknn.words import quote
 
+Place = tuple[int, int]  # Row and column.
 
-def sheet_as_text(name: str, content: bytes, options: Options) -> bytes:
-    """Tab-separated UTF-8 whose line numbers are the sheet's row numbers."""
+
+def sheet_as_text(name: str, content: bytes, options: Options) -> tuple[bytes, str | None]:
+    """Tab-separated UTF-8 whose line numbers are the sheet's row numbers, and its decimal mark if that is certain."""
     import python_calamine
 
     def load(title: str) -> Any:
         if archive:
             check_extent(archive, title, name)
-        return workbook.get_sheet_by_name(title, load_merged_cells=False)
+        return workbook.get_sheet_by_name(title, load_merged_cells=True)
 
     try:
         archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
@@ -33,11 +36,24 @@ def sheet_as_text(name: str, content: bytes, options: Options) -> bytes:
         rows = sheet.to_python()
     except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, ParseError, RuntimeError) as error:
         raise ValueError(f"{name} is not a readable workbook ({error}); unpack it or save it as CSV") from None
-    text = io.StringIO()
+    with suppress(python_calamine.MergedCellsNotSupported):
+        _fill_down(rows, sheet.merged_cell_ranges, sheet.start or (0, 0))
+    decimal, text = options.decimal or ".", io.StringIO()
     text.write("\n" * (sheet.start[0] if sheet.start else 0))
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerows([_text(cell, options.decimal or ".") for cell in row] for row in rows)
-    return text.getvalue().encode()
+    writer.writerows([_text(cell, decimal) for cell in row] for row in rows)
+    has_fractions = any(isinstance(cell, float) and cell % 1 for row in rows for cell in row)
+    return text.getvalue().encode(), decimal if has_fractions else options.decimal
+
+
+def _fill_down(rows: list[list[Any]], merged: list[tuple[Place, Place]], origin: Place) -> None:
+    """A merged cell's value holds for each row beside it, but only the first has it."""
+    for (top, left), (bottom, _) in merged:
+        first, last, column = top - origin[0], bottom - origin[0], left - origin[1]
+        if 0 <= first < len(rows) and 0 <= column < len(rows[first]):
+            for row in rows[first + 1 : last + 1]:
+                if row.count("") < len(row):  # Otherwise it only makes the row above look taller.
+                    row[column] = rows[first][column]
 
 
 def _choose(workbook: Any, load: Callable[[str], Any], name: str, wanted: str | int | None) -> Any:
