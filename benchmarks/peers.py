@@ -1,7 +1,6 @@
 """What an expert would write with other libraries. None is exact and fair to ties; mfsknn has to beat them anyway."""
 
 import importlib.util
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -100,6 +99,14 @@ class Encoded:
         return cells[: self.rows], cells[self.rows :]
 
 
+def _quickest(job: Callable[[], object]) -> float:
+    """For a trial. One run, disturbed by another peer's threads, could rule out the winner."""
+    runs = [seconds(job, 1, warm=False)]
+    while len(runs) < 5 and sum(runs) < 0.2:
+        runs.append(seconds(job, 1, warm=False))
+    return min(runs)
+
+
 def fastest(rows: np.ndarray, queries: np.ndarray, k: int, metric: str = "euclidean") -> tuple[str, float]:
     """The quickest peer at building and searching, and its time.
 
@@ -111,13 +118,11 @@ def fastest(rows: np.ndarray, queries: np.ndarray, k: int, metric: str = "euclid
     for name, build in peers.items():
         if name in TREES and rows.shape[1] > 127:  # pykdtree's limit, and far beyond where a tree helps
             continue
-        start = time.perf_counter()
         search = build(rows, metric)
-        building = time.perf_counter() - start
-        overhead = seconds(partial(search, few[:1], k), 1)
+        building, overhead = _quickest(partial(build, rows, metric)), _quickest(partial(search, few[:1], k))
         if trials and building > min(estimate for estimate, _, _ in trials.values()) * 2.5:
             continue
-        each = max(seconds(partial(search, few, k), 1, warm=False) - overhead, 1e-6) / len(few)
+        each = max(_quickest(partial(search, few, k)) - overhead, 1e-6) / len(few)
         trials[name] = building + each * len(queries), each, search
     results = {}
     for name, (estimate, each, search) in sorted(trials.items(), key=lambda trial: trial[1][0]):

@@ -238,12 +238,14 @@ class Stream:
 def long_stream() -> None:
     import psutil
 
-    print_heading("100,000 updates", "Updates", "Each", "Process memory")
+    print_heading("100,000 updates", "Updates", "Each", "Memory gained")
     stream = Stream(workload("shuttle"))
     stream.turn(10)
+    before = psutil.Process().memory_info().rss
     for _ in range(4):
         each = seconds(partial(stream.turn, 25_000), 1, warm=False) / 25_000
-        print_row(f"{stream.turns - 10:,}", duration(each), f"{psutil.Process().memory_info().rss / 1e6:.0f} MB")
+        gained = psutil.Process().memory_info().rss - before
+        print_row(f"{stream.turns - 10:,}", duration(each), f"{gained / 1e6:.0f} MB")
 
 
 def confidence() -> None:
