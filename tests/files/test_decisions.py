@@ -74,6 +74,8 @@ def test_header_on_request_and_unique_names(saved):
         ("x;y\n1,5;a\n2;b\n12,5 kg;a\n", "line 4.*'12,5 kg'"),
         (table_text([n / 4 if n % 3 else "<0.1" for n in range(1, 60)]), "line 3.*'<0.1'"),
         (table_text([n % 5 if n % 3 else "-" for n in range(1, 60)]), "line 3.*'-'.*in missing,"),
+        pytest.param("x\tz\ty\n" + "1\t1\ta\n" * 1500 + "2.125\t7,5\tb\n", "line 1502.*'7,5'", id="two late marks"),
+        ("x\tz\ty\nNA\t1,5\ta\n2.125\t7\tb\n", "line 2.*'1,5'.*decimal"),
         pytest.param("x;y\n" + "1;a\n" * 1500 + "1.250;b\n", "line 1502.*decimal[=)]", id="late point"),
         ("x;y\n1,234;a\n950;b\n", "line 2.*'1,234'.*decimal[=)]"),
         ("x;y\n1,5;a\n2,5;b\n3.5;b\n", "line 4.*'3.5'.*decimal[=)]"),

@@ -41,10 +41,11 @@ class Parser:
             distinct = set(cells) - self._gaps
             odd = [] if _all_floats(distinct) else [cell for cell in distinct if not is_number(cell)]
             self._gaps.update(cell for cell in odd if cell.lower() in NO_NUMBER)
-            if len(odd) < len(distinct) / 2 and len(self._marked) < _TELLING_COLUMNS:
+            words = set(odd) - self._gaps
+            if 2 * len(words) < len(distinct - self._gaps) and len(self._marked) < _TELLING_COLUMNS:
                 marked = list(islice((cell for cell in cells if "." in cell or "," in cell), 50))
                 self._marked |= {column: marked} if marked else {}
-            if not self._gaps.issuperset(odd):
+            if words:
                 self._types[column] = "category" if 2 * len(distinct) < len(cells) else object
         if width < 1000:  # The parser prepares these anew for each column.
             self._gaps |= _COMMON_GAPS
@@ -107,9 +108,13 @@ class Parser:
         if frame.shape[1] != self._width:
             return None
         found = {column: _as_parsed(cells, column in types) for column, cells in frame.items()}
-        if separator == ";" and self._conventions.decimal is None and b"." in content:
-            # The first rows had whole numbers only, so what a point means is still open.
-            found |= {column: None for column, kind in enumerate(frame.dtypes) if kind.kind == "f"}
+        if self._conventions.decimal is None and b"." in content:
+            # The first rows showed no mark, so what a point means is still open. Gaps, too, make a column float.
+            floats = {column: cells for column, cells in frame.items() if cells.dtype.kind == "f"}
+            if separator == ";":
+                found |= dict.fromkeys(floats)
+            elif any(not cells.hasnans or (cells % 1).any() for cells in floats.values()):
+                self._conventions.decimal = "."  # It has been read as one, so no later cell may say otherwise.
         again = self._texts(content, separator, [column for column, cells in found.items() if cells is None])
         columns = [again[column] if cells is None else cells for column, cells in found.items()]
         return columns if not check or _is_even(columns, content, separator) else None
