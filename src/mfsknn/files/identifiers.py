@@ -10,15 +10,15 @@ from mfsknn.files.grid import Texts
 FEWEST_ROWS = 20
 _NEARLY_ALL = 0.95  # A few rows may be there twice.
 _ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "identifier"})
-_UNITS = (
+_SUBJECTS = (
     "row|case|record|sample|accession|patient|subject|participant|respondent|person|student|customer|client|member"
     "|employee|user"
 )
-_FRAME_INDEX = re.compile(r"|index|Unnamed: 0")
+_FRAME_INDEX = frozenset({"", "index", "Unnamed: 0"})
 # These name an id only on their own: a price index is a feature.
 _ID_NAMES = re.compile(
-    rf"(({_UNITS}|serial|cust|emp|account|order|invoice|transaction|ticket|item|product|code) ?)+(id|no|nr|num|number)"
-    rf"|{_UNITS}"
+    rf"(({_SUBJECTS}|serial|cust|emp|account|order|invoice|transaction|ticket|item|product|code) ?)+"
+    rf"(id|no|nr|num|number)|{_SUBJECTS}"
     r"|(patient )?mrn|ssn|seqn|barcode|no|nr|pk|key|index|idx|row ?names?|unnamed( 0)?"
 )
 
@@ -31,7 +31,7 @@ def has_id_name(name: str) -> bool:
 
 def is_frame_index(name: str, values: np.ndarray) -> bool:
     """Of a first column: row numbers as pandas or R saves them. They start again where frames were joined."""
-    return bool(_FRAME_INDEX.fullmatch(name)) and not (values % 1).any() and len(np.unique(values)) >= FEWEST_ROWS
+    return name in _FRAME_INDEX and not (values % 1).any() and len(np.unique(values)) >= FEWEST_ROWS
 
 
 def is_number_id(values: np.ndarray, is_named: bool) -> bool:

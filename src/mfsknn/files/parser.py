@@ -44,7 +44,8 @@ class Parser:
             words = set(odd) - self._gaps
             if 2 * len(words) < len(distinct - self._gaps) and len(self._marked) < _TELLING_COLUMNS:
                 marked = list(islice((cell for cell in cells if "." in cell or "," in cell), 50))
-                self._marked |= {column: marked} if marked else {}
+                if marked:
+                    self._marked[column] = marked
             if words:
                 self._types[column] = "category" if 2 * len(distinct) < len(cells) else object
         if width < 1000:  # The parser prepares these anew for each column.

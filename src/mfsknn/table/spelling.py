@@ -12,7 +12,8 @@ PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u202f\u3000\u200b\ufeff"
 EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 
 _PLAIN = re.compile(rf"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){EXPONENT}")
-_FLAGGED = re.compile(r"(?:[<>]=?|[≤≥~≈]) ?-?[0-9]*[.,]?[0-9]+|-?[0-9]*[.,]?[0-9]+ ?[*†‡]+")
+_READING = r"-?(?:[0-9]*[.,])?[0-9]+"
+_FLAGGED = re.compile(rf"(?:[<>]=?|[≤≥~≈]) ?{_READING}|{_READING} ?[*†‡]+")
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?: 00:00:00(?:\.0+)?|( \d\d:\d\d:\d\d)\.0+)")
 _USUAL_TRUTHS = {other: truth for truth in TRUTHS for other in (truth.lower(), truth.upper())}
 

@@ -41,8 +41,10 @@ def kind_of(column: Categories) -> str:
                 return False
         return True
 
-    numbers = list(filter(is_plain, present.values()))
-    if nearly_all(lambda text: is_plain(text) or (len(numbers) > _FEW_CODES and is_flagged(text))):
+    if nearly_all(lambda text: is_plain(text) or is_flagged(text)):
+        numbers = list(filter(is_plain, present.values()))
+        if len(numbers) <= _FEW_CODES and not nearly_all(is_plain):
+            return "categories"  # bands such as <1, 1, 2, >2
         if column.has_numbers or any(float(text) % 1 for text in numbers):
             return "numbers"
         # Whole numbers are text on purpose, unless another text explains it.
