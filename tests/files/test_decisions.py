@@ -332,7 +332,15 @@ def test_the_index_of_joined_frames_is_an_id(saved, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "is_id"), [("Order #", True), ("respondent", True), ("# sold", False), ("cases", False)]
+    ("name", "is_id"),
+    [
+        ("Order #", True),
+        ("Patient ID #", True),
+        ("# row", True),
+        ("respondent", True),
+        ("# sold", False),
+        ("cases", False),
+    ],
 )
 def test_names_of_ids(saved, name, is_id):
     table = read_table(saved(table_text(range(1000, 5000, 100), names=[name])), -1)

@@ -24,9 +24,10 @@ _ID_NAMES = re.compile(
 
 
 def has_id_name(name: str) -> bool:
-    words = re.findall(r"[a-z]+|[0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("#", " no"))
+    words = re.findall(r"[a-z]+|[0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     telling = [*words[:1], *words[-1:]] if " " in name or not name.isupper() else words  # as in SK_ID_CURR
-    return not _ID_WORDS.isdisjoint(telling) or bool(_ID_NAMES.fullmatch(" ".join(words)))
+    readings = [words, [*words, "no"]] if name.endswith("#") else [words]
+    return not _ID_WORDS.isdisjoint(telling) or any(_ID_NAMES.fullmatch(" ".join(reading)) for reading in readings)
 
 
 def is_frame_index(name: str, values: np.ndarray) -> bool:
